@@ -1,0 +1,11 @@
+"""The `anchorboard` command."""
+
+import os
+import sys
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "anchorboard.settings")
+    from django.core.management import execute_from_command_line
+
+    execute_from_command_line(["anchorboard", *sys.argv[1:]])

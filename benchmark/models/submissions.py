@@ -1,0 +1,37 @@
+from django.conf import settings
+from django.contrib.auth.models import AbstractBaseUser, AnonymousUser
+from django.db import models
+
+from benchmark.models.entrants import Entrant, Origin
+from benchmark.models.suites import Suite
+
+Visitor = AbstractBaseUser | AnonymousUser
+
+
+class SubmissionQuerySet(models.QuerySet["Submission"]):
+    def visible_to(self, visitor: Visitor) -> "SubmissionQuerySet":
+        """Every view of a submission, its runs or their files starts here."""
+        if getattr(visitor, "is_staff", False):
+            return self
+        if visitor.is_authenticated:
+            return self.filter(models.Q(is_public=True) | models.Q(owner=visitor.pk))
+        return self.filter(is_public=True)
+
+
+class Submission(models.Model):
+    """One upload or one launched batch. It is private until its owner publishes it."""
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, blank=True)
+    entrant = models.ForeignKey(Entrant, models.CASCADE, related_name="submissions")
+    suite = models.ForeignKey(Suite, models.PROTECT, related_name="submissions")
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.SCORED_HERE)
+    is_public = models.BooleanField(default=False)
+    # The zip as it came, and the name that it came under.
+    archive = models.FileField(max_length=300, blank=True)
+    name = models.CharField(max_length=255)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = SubmissionQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name
