@@ -157,5 +157,5 @@ def _tier(annotation: _Annotation) -> Tier:
 
 
 def _title(name: str, description: str) -> str:
-    heading = re.search(r"^\s*# +(?:Task \d+ *[—–:-] *)?(.+)$", description, re.MULTILINE)
+    heading = re.search(r"^\s*# +(?:Task *\d* *[—–:-] *)?(.+)$", description, re.MULTILINE)
     return heading[1].strip() if heading else page_title(name)
