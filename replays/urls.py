@@ -1,4 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
+from django.views.generic import TemplateView
 
 app_name = "replays"
-urlpatterns: list[URLPattern] = []
+page = TemplateView.as_view(template_name="base.html")
+urlpatterns = [
+    path("", page, name="list"),
+    path("<int:pk>/", page, name="replay"),
+    path("<int:pk>/<int:number>/", page, name="step"),
+]
