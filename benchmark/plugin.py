@@ -1,11 +1,12 @@
 """What a benchmark tells the site. The queue, the leaderboard and the API work from this alone."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from benchmark.browser.options import BrowserOptions
+from benchmark.filetree import FileTree
 
 # What is being done, and the share of the whole that is finished.
 Progress = Callable[[str, float], None]
@@ -82,6 +83,58 @@ class Evaluator(Protocol):
 
 
 @dataclass(frozen=True)
+class EntrantName:
+    model: str = ""
+    harness: str = ""
+    harness_version: str = ""
+    effort: str = ""
+
+
+@dataclass(frozen=True)
+class FoundRun:
+    """One run in a zip or a folder. Paths are the tree's own; "" is its top."""
+
+    folder: str
+    # One of the known tasks; else the name that the run gives, if it gives one.
+    task: str
+    condition: str
+    round: int
+    workspace: str
+    # The files that may be the agent's log, likeliest first.
+    logs: tuple[str, ...] = ()
+    # The benchmark's own result file, if the run has been scored elsewhere.
+    result: str = ""
+    entrant: EntrantName = EntrantName()
+    front_end_only: bool = False
+    has_app: bool = True
+    # Why an app that may well work cannot be scored here, and what to do about it.
+    obstacle: str = ""
+
+
+@dataclass(frozen=True)
+class RunLayout:
+    """How a benchmark's runs lie in a zip or a folder."""
+
+    # Given the names of the known tasks. Raises `BadInput` for a file that it cannot read.
+    find_runs: Callable[[FileTree, Collection[str]], list[FoundRun]]
+    # Given a task's definition, the condition and a run's result file.
+    read_result: Callable[[bytes, str, bytes], Scored]
+    # What a run and an app look like, in words that finish "Expected …".
+    expected_run: str
+    expected_app: str
+    # A regular expression for the names of files that an agent must not read.
+    answer_key: str
+
+
+class FigureColumn(NamedTuple):
+    """What one column of a benchmark's published table holds."""
+
+    condition: str
+    metric: str
+    full_marks: float = 1
+
+
+@dataclass(frozen=True)
 class Benchmark:
     key: str
     name: str
@@ -95,3 +148,6 @@ class Benchmark:
     conditions_side_by_side: bool = False
     # None for a benchmark whose published figures are shown but whose runs are not scored here.
     evaluator: Evaluator | None = None
+    layout: RunLayout | None = None
+    # By the column's heading, in lower case.
+    figure_columns: Mapping[str, FigureColumn] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-from benchmark.plugin import Benchmark, Metric
+from benchmark.plugin import Benchmark, FigureColumn, Metric
 
 FRONTALK = Benchmark(
     key="frontalk",
@@ -19,4 +19,9 @@ FRONTALK = Benchmark(
     ),
     conditions={"textual": "Textual", "single-turn": "Single-turn", "visual": "Visual"},
     conditions_side_by_side=True,
+    figure_columns={
+        f"{prefix}_{metric}": FigureColumn(condition, metric, full_marks=100)
+        for prefix, condition in (("single", "single-turn"), ("textual", "textual"), ("visual", "visual"))
+        for metric in ("pr", "fr", "ux")
+    },
 )

@@ -1,6 +1,25 @@
+from benchmark.models.accounts import ApiToken, Approval, is_approved
 from benchmark.models.entrants import Entrant, Origin, PublishedResult
-from benchmark.models.runs import Evaluation, Run
-from benchmark.models.submissions import Submission
+from benchmark.models.runs import Evaluation, Flag, Run, rounds_scored
+from benchmark.models.submissions import DeletedRound, Submission, Upload
 from benchmark.models.suites import Suite, Task
+from benchmark.models.workers import Worker
 
-__all__ = ["Entrant", "Evaluation", "Origin", "PublishedResult", "Run", "Submission", "Suite", "Task"]
+__all__ = [
+    "ApiToken",
+    "Approval",
+    "DeletedRound",
+    "Entrant",
+    "Evaluation",
+    "Flag",
+    "Origin",
+    "PublishedResult",
+    "Run",
+    "Submission",
+    "Suite",
+    "Task",
+    "Upload",
+    "Worker",
+    "is_approved",
+    "rounds_scored",
+]

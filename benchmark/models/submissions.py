@@ -1,6 +1,7 @@
 from django.conf import settings
 from django.contrib.auth.models import AbstractBaseUser, AnonymousUser
 from django.db import models
+from django.urls import reverse
 
 from benchmark.models.entrants import Entrant, Origin
 from benchmark.models.suites import Suite
@@ -16,6 +17,11 @@ class SubmissionQuerySet(models.QuerySet["Submission"]):
         if visitor.is_authenticated:
             return self.filter(models.Q(is_public=True) | models.Q(owner=visitor.pk))
         return self.filter(is_public=True)
+
+    def managed_by(self, visitor: Visitor) -> "SubmissionQuerySet":
+        if getattr(visitor, "is_staff", False):
+            return self
+        return self.filter(owner=visitor.pk) if visitor.is_authenticated else self.none()
 
 
 class Submission(models.Model):
@@ -35,3 +41,40 @@ class Submission(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("benchmark:submission", args=[self.pk])
+
+    @property
+    def storage_folder(self) -> str:
+        return f"submissions/{self.pk}"
+
+
+class Upload(models.Model):
+    """A zip that has passed the checks and waits for its owner to confirm the entrant."""
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
+    archive = models.FileField(max_length=300)
+    name = models.CharField(max_length=255)
+    # `benchmark.intake.checks.Findings`, stored.
+    findings = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("benchmark:upload", args=[self.pk])
+
+
+class DeletedRound(models.Model):
+    """All that stays of a deleted submission: that a round was scored. Quotas and round counts include it."""
+
+    entrant = models.ForeignKey(Entrant, models.CASCADE, related_name="deleted_rounds")
+    suite = models.ForeignKey(Suite, models.CASCADE)
+    condition = models.CharField(max_length=30)
+    runs = models.PositiveIntegerField()
+    submitted_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"A deleted round of {self.entrant}"
