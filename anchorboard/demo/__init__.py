@@ -1,0 +1,1 @@
+"""Two small tasks in VISTA's layout and four scripted entrants: the first-start demo and the tests' fixture."""
