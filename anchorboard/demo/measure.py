@@ -2,22 +2,20 @@
 
 import io
 import json
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from PIL import Image
-from playwright.sync_api import Browser, Route, sync_playwright
+from playwright.sync_api import Browser, sync_playwright
 from playwright.sync_api import Page as Tab
 
 from anchorboard.demo.controls import DESIGNS, Control, Page
 from anchorboard.demo.sources import APPS_DIR, TASKS_DIR
+from benchmark.browser.chromium import find_chromium
+from benchmark.sandbox.static import serve_static
 from benchmark.vista.dataset import ANNOTATION_SUFFIX
-
-VIEWPORT_HEIGHT = 900
 
 
 @contextmanager
@@ -26,27 +24,20 @@ def open_browser() -> Iterator[Browser]:
     flags = ["--disable-lcd-text", "--font-render-hinting=none"]
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=shutil.which("chromium-headless-shell"), args=flags) as browser,
+        playwright.chromium.launch(executable_path=find_chromium(), args=flags) as browser,
     ):
         yield browser
 
 
 @contextmanager
-def open_app(browser: Browser, task: str) -> Iterator[Tab]:
-    """A signed-in tab whose every request is answered from the faithful app's files."""
-    app = APPS_DIR / task
-    root = app / "dist" if (app / "dist").is_dir() else app
-
-    def answer(route: Route) -> None:
-        file = root / urlsplit(route.request.url).path.lstrip("/")
-        route.fulfill(path=file if file.is_file() else root / "index.html")
-
-    width = DESIGNS[task].width
-    with browser.new_context(
-        base_url="http://demo.test", viewport={"width": width, "height": VIEWPORT_HEIGHT}
-    ) as context:
-        context.route("**/*", answer)
-        context.add_init_script("localStorage.setItem('token', 'demo-session')")
+def open_app(browser: Browser, task: str, *, signed_in: bool = True) -> Iterator[Tab]:
+    """A tab on the task's faithful app."""
+    with (
+        serve_static(APPS_DIR / task) as app,
+        browser.new_context(base_url=app.url, viewport={"width": DESIGNS[task].width, "height": 900}) as context,
+    ):
+        if signed_in:
+            context.add_init_script("localStorage.setItem('token', 'demo-session')")
         yield context.new_page()
 
 
