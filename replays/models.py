@@ -39,7 +39,7 @@ class Trajectory(models.Model):
     # A lone upload is its owner's to publish and delete. Any other follows whatever stored it.
     is_lone_upload = models.BooleanField(default=False)
     # Set where storing must be safe to repeat: a digest of the log and its place in an archive.
-    import_key = models.CharField(max_length=64, null=True, blank=True, unique=True)
+    import_key = models.CharField(max_length=64, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     format = models.CharField(max_length=30, blank=True)
@@ -52,6 +52,8 @@ class Trajectory(models.Model):
     cache_read_tokens = models.BigIntegerField(null=True, blank=True)
     cache_write_tokens = models.BigIntegerField(null=True, blank=True)
     output_tokens = models.BigIntegerField(null=True, blank=True)
+    # The counts cover only part of the run, so they are a lower bound.
+    tokens_partial = models.BooleanField(default=False)
     # For a log that gives one sum and no split.
     undivided_tokens = models.BigIntegerField(null=True, blank=True)
     cost_usd = models.FloatField(null=True, blank=True)
@@ -71,6 +73,9 @@ class Trajectory(models.Model):
 
     class Meta:
         verbose_name_plural = "trajectories"
+        constraints = [
+            models.UniqueConstraint(fields=["import_key"], condition=~models.Q(import_key=""), name="imported_once")
+        ]
 
     def __str__(self) -> str:
         return self.title
@@ -84,7 +89,7 @@ class Trajectory(models.Model):
 
     @property
     def fresh_tokens(self) -> int | None:
-        """Non-cached input plus output."""
-        if self.input_tokens is None or self.output_tokens is None:
+        """Non-cached input plus output, where both are known for the whole run."""
+        if self.input_tokens is None or self.output_tokens is None or self.tokens_partial:
             return None
         return self.input_tokens + self.output_tokens

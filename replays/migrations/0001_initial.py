@@ -20,7 +20,7 @@ class Migration(migrations.Migration):
                 ('title', models.CharField(max_length=300)),
                 ('collection', models.CharField(blank=True, max_length=200)),
                 ('is_lone_upload', models.BooleanField(default=False)),
-                ('import_key', models.CharField(blank=True, max_length=64, null=True, unique=True)),
+                ('import_key', models.CharField(blank=True, max_length=64)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
                 ('format', models.CharField(blank=True, max_length=30)),
                 ('model', models.CharField(blank=True, max_length=200)),
@@ -30,6 +30,7 @@ class Migration(migrations.Migration):
                 ('cache_read_tokens', models.BigIntegerField(blank=True, null=True)),
                 ('cache_write_tokens', models.BigIntegerField(blank=True, null=True)),
                 ('output_tokens', models.BigIntegerField(blank=True, null=True)),
+                ('tokens_partial', models.BooleanField(default=False)),
                 ('undivided_tokens', models.BigIntegerField(blank=True, null=True)),
                 ('cost_usd', models.FloatField(blank=True, null=True)),
                 ('cost_kind', models.CharField(blank=True, choices=[('reported', 'as the log reports it'), ('estimated', "estimated from LiteLLM's price list"), ('operator', "estimated from this site's price list")], max_length=10)),
@@ -44,6 +45,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 'verbose_name_plural': 'trajectories',
+                'constraints': [models.UniqueConstraint(condition=models.Q(('import_key', ''), _negated=True), fields=('import_key',), name='imported_once')],
             },
         ),
     ]

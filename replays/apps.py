@@ -1,0 +1,23 @@
+from typing import TYPE_CHECKING, Any
+
+from django.apps import AppConfig
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models.signals import post_delete
+
+if TYPE_CHECKING:
+    from replays.models import Trajectory
+
+
+def delete_files(instance: "Trajectory", using: str, **kwargs: Any) -> None:
+    from replays.store.layout import Folder
+
+    if instance.folder:
+        transaction.on_commit(Folder(default_storage, instance.folder).delete, using=using, robust=True)
+
+
+class ReplaysConfig(AppConfig):
+    name = "replays"
+
+    def ready(self) -> None:
+        post_delete.connect(delete_files, sender=self.get_model("Trajectory"))

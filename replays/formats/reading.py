@@ -1,0 +1,117 @@
+"""Reads a log from end to end: recognise, settle streamed pieces, redact, and make steps."""
+
+import io
+import re
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import IO
+
+import msgspec
+
+from replays.formats.reader import Reader, SideFiles, Sink
+from replays.formats.recognition import parse_start, recognise
+from replays.formats.redaction import Redactor
+from replays.formats.source import HEAD_BYTES, Source, batches, plainly_spelled
+from replays.formats.steps import LogError, Step, Totals
+from replays.formats.transcript import TranscriptReader
+from replays.formats.values import parse_json
+from replays.formats.workspace import Workspace
+
+# Any text could be a transcript, so among other files only its name can say that it is one.
+TRANSCRIPT_NAME = re.compile(
+    r"(?i)(?:transcript|antigravity|(?<![a-z])agy(?![a-z]))(?!.*stderr)[^/]*\.(?:txt|log|md|out|jsonl)\Z"
+)
+SCRATCH_IN_MEMORY = 8 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Identity:
+    format: str
+    model: str
+    harness: str
+    harness_version: str
+    # Of several logs of one run, the lowest says most.
+    rank: int
+
+
+class _Discard:
+    def add_lines(self, lines: list[bytes]) -> None:
+        pass
+
+    def add_step(self, step: Step, root: str) -> None:
+        pass
+
+    def add_image(self, data: bytes) -> None:
+        pass
+
+
+def no_side_files(name: str) -> None:
+    return None
+
+
+def identify(head: bytes, name: str = "") -> Identity | None:
+    """What a file's first `HEAD_BYTES` say about it, or None if it is not a log."""
+    try:
+        start = Source(io.BytesIO(head[:HEAD_BYTES])).head[:HEAD_BYTES]
+        kind = recognise(start)
+    except LogError:
+        return None
+    if kind is TranscriptReader and not TRANSCRIPT_NAME.search(name):
+        return None
+    reader = kind(_Discard(), Workspace(io.BytesIO()), no_side_files)
+    for line in [msgspec.json.encode(parse_start(start))] if kind.is_document else start.split(b"\n")[:60]:
+        if not reader.totals.model:
+            reader.feed(line)
+    totals = reader.totals
+    harness = _harness(totals, name)
+    return Identity(totals.format, totals.model[:200], harness[:100], totals.harness_version[:100], kind.rank)
+
+
+def read_log(
+    file: IO[bytes], sink: Sink, *, name: str = "", side_files: SideFiles = no_side_files, secrets: Iterable[str] = ()
+) -> Totals:
+    """Nothing reaches `sink` before it is redacted. `secrets` are exact values to remove, beside those detected."""
+    source = Source(file)
+    kind = recognise(source.head)
+    redactor = Redactor(secrets)
+    with (
+        tempfile.SpooledTemporaryFile(SCRATCH_IN_MEMORY) as settled,
+        tempfile.SpooledTemporaryFile(SCRATCH_IN_MEMORY) as scratch,
+    ):
+        sizes = []
+        for batch in batches(_lines(source, kind)):
+            batch = batch if kind is TranscriptReader else plainly_spelled(batch)
+            redactor.learn(batch)
+            sizes.append(settled.write(batch))
+        settled.seek(0)
+        reader = kind(sink, Workspace(scratch), side_files)
+        for size in sizes:
+            lines = redactor.redact(settled.read(size)).split(b"\n")
+            sink.add_lines(lines)
+            for line in lines:
+                reader.feed(line)
+        totals = reader.finish()
+    totals.harness = _harness(totals, name)
+    if source.is_cut:
+        totals.notes.append("The file is cut off or damaged. The replay goes as far as it can be read.")
+    return totals
+
+
+def _harness(totals: Totals, name: str) -> str:
+    return totals.harness or ("Antigravity" if re.search(r"(?i)antigravity|(?<![a-z])agy(?![a-z])", name) else "")
+
+
+def _lines(source: Source, kind: type[Reader]) -> Iterator[bytes]:
+    if not kind.is_document:
+        yield from kind.settle(source.lines())
+        return
+    data = source.whole()
+    try:
+        document = parse_json(data)
+    except ValueError as error:
+        document, source.is_cut = parse_start(data), True
+        if not kind.recognises(document):
+            raise LogError(f"The log is not valid JSON: {error}.") from error
+    del data
+    yield msgspec.json.encode(document)

@@ -1,0 +1,103 @@
+"""The files of one trajectory, in one flat folder. All but images are zstd.
+
+index      `Index`: a row for each step, and where everything else is
+steps-N    whole steps, as JSON lines
+log-N      the redacted log
+text-N     what search reads: each step's text in lower case
+grams      for a large log, which four-byte sequences each text block holds
+written-N  the code that each step added, for finding who wrote an element
+image-N.*  as they came
+"""
+
+from contextlib import suppress
+from typing import Literal
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import Storage
+from msgspec import Struct
+
+from replays.formats.source import zstd
+from replays.formats.steps import Kind, Totals
+
+FORMAT_VERSION = 1
+IMAGE_TYPES = {"png": "image/png", "jpg": "image/jpeg", "gif": "image/gif", "webp": "image/webp"}
+
+
+class Row(Struct, array_like=True, gc=False):
+    """What lists and the timeline need of a step, and where the step is."""
+
+    number: int
+    kind: Kind
+    work: str
+    tool: str
+    title: str
+    parent: int | None
+    seconds: float | None
+    block: int
+    position: int
+    # Running totals: input with its cached part, and output.
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    depth: int = 0
+
+
+class Version(Struct, array_like=True, gc=False):
+    """One change of a file."""
+
+    step: int
+    # Which of the step's changes it is.
+    change: int
+    action: Literal["write", "append", "edit", "delete", "touch"]
+    # None: the log does not show the content.
+    line_count: int | None
+    uncertain: bool
+
+
+class TextBlock(Struct, array_like=True):
+    steps: list[int]
+    # Where each step's text ends.
+    ends: list[int]
+
+
+class Written(Struct, array_like=True):
+    step: int
+    path: str
+    code: str
+
+
+class Index(Struct):
+    version: int
+    totals: Totals
+    rows: list[Row]
+    files: dict[str, list[Version]]
+    # The number of the first line of each block of the log.
+    log_starts: list[int]
+    text_blocks: list[TextBlock]
+    has_grams: bool
+    written_blocks: int
+    # Commands that may have changed files unseen, such as scaffolders and scripts.
+    shell_writes: int
+
+
+class Folder:
+    def __init__(self, storage: Storage, path: str) -> None:
+        self.storage, self.path = storage, path
+
+    def write(self, name: str, data: bytes) -> None:
+        self.storage.save(f"{self.path}/{name}", ContentFile(data))
+
+    def read(self, name: str) -> bytes:
+        with self.storage.open(f"{self.path}/{name}") as file:
+            return bytes(file.read())
+
+    def pack(self, name: str, data: bytes) -> None:
+        self.write(name, zstd.compress(data, 1))
+
+    def unpack(self, name: str) -> bytes:
+        return zstd.decompress(self.read(name))
+
+    def delete(self) -> None:
+        with suppress(FileNotFoundError):
+            for name in self.storage.listdir(self.path)[1]:
+                self.storage.delete(f"{self.path}/{name}")
+            self.storage.delete(self.path)

@@ -1,0 +1,171 @@
+"""Takes steps as a reader finds them and writes a trajectory's files, holding only a few blocks in memory."""
+
+import posixpath
+import re
+from collections.abc import Callable
+
+import msgspec
+
+from replays.formats.reader import took_effect
+from replays.formats.steps import Step, Tokens, Totals
+from replays.formats.workspace import is_absolute, is_inside, relative_to, shorten
+from replays.store.layout import FORMAT_VERSION, Folder, Index, Row, TextBlock, Version, Written
+from replays.store.text import folded, gram_filter, searchable
+
+STEP_BLOCK_BYTES = 384 * 1024
+BLOCK_BYTES = 1024 * 1024
+# With fewer text blocks, reading them all is as quick as reading a filter.
+FEWEST_FILTERED_BLOCKS = 4
+MOST_IMAGES = 20_000
+MOST_WRITTEN_BYTES = 16 * 1024 * 1024
+IMAGE_START = re.compile(rb"(?P<png>\x89PNG\r\n)|(?P<jpg>\xff\xd8\xff)|(?P<gif>GIF8[79]a)|(?P<webp>RIFF....WEBP)", re.S)
+# Files that can name an element and do not make one.
+NOT_INTERFACE = re.compile(
+    r"(?i)\.(?:md|txt|s?css|sh|sql|ya?ml|lock|log)\Z|[._](?:test|spec)\.|(?:\A|/)(?:tests?|e2e)/"
+)
+
+
+class _Series:
+    """Records gathered into numbered blocks. A large record gets a block of its own, so that it slows no other."""
+
+    def __init__(self, block_bytes: int, save: Callable[[int, bytes], None]) -> None:
+        self.block_bytes, self.save = block_bytes, save
+        self.records: list[bytes] = []
+        self.block = self.size = 0
+
+    def add(self, record: bytes) -> tuple[int, int]:
+        """Returns the record's block and its position in it."""
+        if self.size + len(record) > self.block_bytes:
+            self.flush()
+        self.records.append(record)
+        self.size += len(record) + 1
+        place = self.block, len(self.records) - 1
+        if self.size > self.block_bytes:
+            self.flush()
+        return place
+
+    def flush(self) -> None:
+        if self.records:
+            self.save(self.block, b"\n".join(self.records))
+            self.records, self.size, self.block = [], 0, self.block + 1
+
+
+class Writer:
+    def __init__(self, folder: Folder) -> None:
+        self.folder = folder
+        self.steps = _Series(STEP_BLOCK_BYTES, lambda block, data: folder.pack(f"steps-{block}", data))
+        self.log = _Series(BLOCK_BYTES, lambda block, data: folder.pack(f"log-{block}", data))
+        self.written = _Series(BLOCK_BYTES, lambda block, data: folder.pack(f"written-{block}", data))
+        self.text = _Series(BLOCK_BYTES, self._save_text)
+        self.rows: list[Row] = []
+        self.usage: dict[int, Tokens] = {}
+        self.files: dict[str, list[Version]] = {}
+        self.log_starts: list[int] = []
+        self.text_blocks: list[TextBlock] = []
+        self.filters: list[bytes] = []
+        self.line_count = self.image_count = self.written_bytes = self.shell_writes = 0
+
+    def add_lines(self, lines: list[bytes]) -> None:
+        for line in lines:
+            self.line_count += 1
+            if self.log.add(line)[1] == 0:
+                self.log_starts.append(self.line_count)
+
+    def add_image(self, data: bytes) -> str | None:
+        """Only formats that cannot hold a script."""
+        kind = IMAGE_START.match(data)
+        if not kind or self.image_count >= MOST_IMAGES:
+            return None
+        self.image_count += 1
+        name = f"image-{self.image_count}.{kind.lastgroup}"
+        self.folder.write(name, data)
+        return name
+
+    def add_step(self, step: Step, root: str) -> None:
+        block, position = self.steps.add(msgspec.json.encode(step))
+        self.rows.append(
+            Row(step.number, step.kind, step.work, step.tool, step.title, step.parent, step.seconds, block, position)
+        )
+        if step.usage:
+            self.usage[step.number] = step.usage
+        changed_lines = [change.changed_lines() for change in step.changes]
+        self._add_text(step.number, folded(searchable(step, root, changed_lines)))
+        self.shell_writes += bool(step.command) and step.work in ("write", "setup")
+        if took_effect(step):
+            self._add_changes(step, [added for _, added in changed_lines])
+
+    def _add_text(self, number: int, text: bytes) -> None:
+        block, position = self.text.add(text)
+        if position == 0:
+            self.text_blocks.append(TextBlock([], []))
+        entry = self.text_blocks[block]
+        entry.ends.append((entry.ends[-1] + 1 if position else 0) + len(text))
+        entry.steps.append(number)
+
+    def _save_text(self, block: int, data: bytes) -> None:
+        self.folder.pack(f"text-{block}", data)
+        self.filters.append(gram_filter(data))
+
+    def _add_changes(self, step: Step, added_code: list[str]) -> None:
+        for index, (change, code) in enumerate(zip(step.changes, added_code, strict=True)):
+            text = change.after
+            line_count = None if text is None else text.count("\n") + (text[-1:] not in ("", "\n"))
+            version = Version(step.number, index, change.action, line_count, change.uncertain)
+            self.files.setdefault(change.path, []).append(version)
+            if not NOT_INTERFACE.search(change.path):
+                self._add_written(Written(step.number, change.path, code))
+        if step.command and step.work == "write" and not any(added_code):
+            self._add_written(Written(step.number, "", step.command))
+
+    def _add_written(self, written: Written) -> None:
+        if written.code and self.written_bytes + len(written.code) < MOST_WRITTEN_BYTES:
+            self.written_bytes += len(written.code)
+            self.written.add(msgspec.json.encode(written))
+
+    def finish(self, totals: Totals) -> Index:
+        for series in (self.steps, self.log, self.written, self.text):
+            series.flush()
+        has_grams = len(self.filters) >= FEWEST_FILTERED_BLOCKS
+        if has_grams:
+            self.folder.pack("grams", b"".join(self.filters))
+        self.rows.sort(key=lambda row: row.number)
+        totals.root = totals.root or _common_folder([path for path in self.files if is_absolute(path)])
+        used = Tokens()
+        for row in self.rows:
+            if row.number in self.usage:
+                used += self.usage[row.number]
+            row.tokens_in, row.tokens_out = used.prompt, used.output
+            row.depth = self.rows[row.parent - 1].depth + 1 if row.parent else 0
+            row.title = shorten(totals.root, row.title)
+        index = Index(
+            version=FORMAT_VERSION,
+            totals=totals,
+            rows=self.rows,
+            files=self._workspace_files(totals.root),
+            log_starts=self.log_starts,
+            text_blocks=self.text_blocks,
+            has_grams=has_grams,
+            written_blocks=self.written.block,
+            shell_writes=self.shell_writes,
+        )
+        self.folder.pack("index", msgspec.json.encode(index))
+        return index
+
+    def _workspace_files(self, root: str) -> dict[str, list[Version]]:
+        files: dict[str, list[Version]] = {}
+        for logged_path, versions in self.files.items():
+            if is_inside(path := relative_to(root, logged_path)):
+                files.setdefault(path, []).extend(versions)
+        return {path: sorted(files[path], key=lambda version: version.step) for path in sorted(files)}
+
+
+def _common_folder(paths: list[str]) -> str:
+    """For a log that never names its workspace. Scratch files and settings in hidden folders are not part of it."""
+    folders = [posixpath.dirname(path).split("/") for path in paths]
+    likely = [parts for parts in folders if parts != ["", "tmp"] and not any(part[:1] == "." for part in parts)]
+    shared = []
+    for parts in zip(*(likely or folders), strict=False):
+        if len(set(parts)) > 1:
+            break
+        shared.append(parts[0])
+    return "/".join(shared)
