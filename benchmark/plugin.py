@@ -122,6 +122,8 @@ class RunLayout:
     # What a run and an app look like, in words that finish "Expected …".
     expected_run: str
     expected_app: str
+    # A small zip's contents, drawn for the upload page.
+    example: str
     # A regular expression for the names of files that an agent must not read.
     answer_key: str
 
@@ -148,6 +150,8 @@ class Benchmark:
     conditions_side_by_side: bool = False
     # None for a benchmark whose published figures are shown but whose runs are not scored here.
     evaluator: Evaluator | None = None
+    # What the evaluator imports late. A worker imports them once, before it forks a job.
+    worker_modules: tuple[str, ...] = ()
     layout: RunLayout | None = None
     # By the column's heading, in lower case.
     figure_columns: Mapping[str, FigureColumn] = field(default_factory=dict)

@@ -1,4 +1,18 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from benchmark.views import accounts, submissions, uploads
 
 app_name = "benchmark"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("submit/", uploads.submit, name="submit"),
+    path("submit/<int:pk>/", uploads.upload, name="upload"),
+    path("submit/<int:pk>/discard/", uploads.discard, name="discard"),
+    path("submissions/", submissions.listing, name="submissions"),
+    path("submissions/<int:pk>/", submissions.detail, name="submission"),
+    path("submissions/<int:pk>/archive.zip", submissions.archive, name="archive"),
+    path("submissions/<int:pk>/delete/", submissions.delete, name="delete"),
+    path("submissions/<int:pk>/<slug:action>/", submissions.act, name="act"),
+    path("accounts/tokens/", accounts.tokens, name="tokens"),
+    path("accounts/tokens/<int:pk>/revoke/", accounts.revoke_token, name="revoke_token"),
+    path("accounts/<int:pk>/approve/", accounts.approve, name="approve"),
+]

@@ -12,3 +12,8 @@ atexit.register(shutil.rmtree, os.environ["ANCHORBOARD_HOME"], ignore_errors=Tru
 from anchorboard.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Pages are served from the source files, with no collecting first.
+STORAGES["staticfiles"] = {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"}  # noqa: F405
+STATIC_ROOT = None
+WHITENOISE_USE_FINDERS = WHITENOISE_AUTOREFRESH = True
+WSGI_APPLICATION = None

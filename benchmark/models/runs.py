@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from benchmark.models.submissions import DeletedRound, Submission
 from benchmark.models.suites import Task
@@ -26,9 +27,9 @@ class Run(models.Model):
     task = models.ForeignKey(Task, models.PROTECT, related_name="runs")
     condition = models.CharField(max_length=30)
     round = models.PositiveIntegerField(default=1)
-    # Where its workspace is in the submission's archive, and the files that may be its log, likeliest first.
+    # Where its workspace is in the submission's archive, and the agent's log, if it has one.
     workspace = models.CharField(max_length=1000, blank=True)
-    log_files = models.JSONField(default=list, blank=True)
+    log_file = models.CharField(max_length=1000, blank=True)
     # Of the workspace's file names and contents.
     fingerprint = models.CharField(max_length=64, blank=True, db_index=True)
     front_end_only = models.BooleanField(default=False)
@@ -41,6 +42,7 @@ class Run(models.Model):
     # Names the job that holds the run. Only that job's writes count.
     lease = models.CharField(max_length=32, blank=True)
     worker = models.CharField(max_length=200, blank=True)
+    queued_at = models.DateTimeField(default=timezone.now)
     not_before = models.DateTimeField(null=True, blank=True)
     started_at = models.DateTimeField(null=True, blank=True)
     heartbeat_at = models.DateTimeField(null=True, blank=True)

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmark.plugin import Benchmark, Dataset, DatasetTask, EvaluationRequest, Item, Metric, Scored
-from benchmark.vista import dataset
-from benchmark.vista.report import Report
+from benchmark.plugin import Benchmark, Dataset, DatasetTask, EvaluationRequest, FigureColumn, Item, Metric, Scored
+from benchmark.vista import dataset, run_folders
+from benchmark.vista.record import RECORD_FILE, Record
+from benchmark.vista.report import RULES_VERSION, Report
 from benchmark.vista.task import VistaTask
 
 
@@ -18,8 +19,14 @@ def _dataset_task(folder: Path, task: VistaTask) -> DatasetTask:
     return DatasetTask(task.name, task.title, task.encode(), items, dataset.find_mockups(folder, task))
 
 
+def _read_result(definition: bytes, condition: str, data: bytes) -> Scored:
+    from benchmark.vista.eval_result import read_eval_result
+
+    return scored(read_eval_result(VistaTask.decode(definition), condition, data))
+
+
 class VistaEvaluator:
-    rules_version = "1"
+    rules_version = RULES_VERSION
 
     def read_dataset(self, folder: Path) -> Dataset | None:
         tasks = {home: dataset.read_task(home) for home in dataset.find_task_folders(folder)}
@@ -27,11 +34,16 @@ class VistaEvaluator:
             return None
         return Dataset(dataset.checksum(list(tasks.values())), [_dataset_task(*task) for task in tasks.items()])
 
+    # The site loads this module in every process. Only workers should pay for importing Playwright and NumPy.
     def evaluate(self, request: EvaluationRequest) -> Scored:
-        raise NotImplementedError
+        from benchmark.vista.evaluation import evaluate
+
+        return scored(evaluate(request))
 
     def rescore(self, definition: bytes, read_evidence: Callable[[str], bytes]) -> Scored:
-        raise NotImplementedError
+        from benchmark.vista.scoring import score
+
+        return scored(score(VistaTask.decode(definition), Record.decode(read_evidence(RECORD_FILE))))
 
 
 VISTA = Benchmark(
@@ -54,4 +66,7 @@ VISTA = Benchmark(
         "c0": "Text only",
     },
     evaluator=VistaEvaluator(),
+    worker_modules=("benchmark.vista.evaluation",),
+    layout=run_folders.layout(_read_result),
+    figure_columns={metric: FigureColumn("c4", metric) for metric in ("score", "localization", "behavior")},
 )

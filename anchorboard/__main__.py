@@ -1,0 +1,3 @@
+from anchorboard.cli import main
+
+main()

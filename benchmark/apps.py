@@ -1,0 +1,14 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_delete
+
+
+class BenchmarkConfig(AppConfig):
+    name = "benchmark"
+    verbose_name = "Benchmarks"
+
+    def ready(self) -> None:
+        from benchmark.models import Submission, Upload
+        from benchmark.submissions import delete_files
+
+        post_delete.connect(delete_files, Submission)
+        post_delete.connect(delete_files, Upload)

@@ -1,0 +1,118 @@
+"""Runs that a benchmark's authors published with their result files: they become the evidence behind their rows."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from django.db import transaction
+from django.template.defaultfilters import pluralize
+
+from benchmark.faults import BadInput
+from benchmark.filetree import FileTree
+from benchmark.jobs.scoring import build_evaluation
+from benchmark.models import Origin, PublishedResult, Run, Submission, Suite, Task
+from benchmark.plugin import Benchmark, FoundRun, RunLayout, Scored
+from benchmark.registry import BENCHMARKS
+from benchmark.signals import results_changed
+from replays.models import Trajectory
+
+RULES_VERSION = "published"
+RESULT_BYTES = 50 << 20
+# Published tables round to three decimals.
+SAME_SCORE = 0.002
+
+
+def ingest_results(root: Path, replays: Mapping[Path, Trajectory]) -> Iterator[str]:
+    """`replays` is keyed by run folder. Yields a line for each set of runs, and for each thing that it left out."""
+    tree = FileTree.of_folder(root)
+    for benchmark in BENCHMARKS.values():
+        if not (layout := benchmark.layout):
+            continue
+        tasks = Task.objects.filter(suite__benchmark=benchmark.key, suite__is_demo=False).select_related("suite")
+        names = {task.name for task in tasks}
+        sets = sorted({(root / run.folder).parent for run in layout.find_runs(tree, names) if run.result})
+        if sets and not names:
+            yield f"Result files were left out: ingest {benchmark.name}'s tasks, then this folder again."
+            continue
+        for folder in sets:
+            # Rounds are numbered within a set, even when one run of it was asked for.
+            own = FileTree.of_folder(folder) if folder != root.parent else _within(folder, root.name, tree)
+            runs = [run for run in layout.find_runs(own, names) if run.result and "/" not in run.folder]
+            suites = {task.suite for task in tasks}
+            suite = max(suites, key=lambda s: (s.tasks.filter(name__in=[run.task for run in runs]).count(), s.pk))
+            yield from _ingest_set(
+                benchmark, layout, suite, own, runs, {r: replays.get(folder / r.folder) for r in runs}
+            )
+
+
+def _within(parent: Path, name: str, tree: FileTree) -> FileTree:
+    return FileTree(parent.name, [f"{name}/{path}" for path in tree.paths], lambda path: (parent / path).open("rb"))
+
+
+def _ingest_set(
+    benchmark: Benchmark,
+    layout: RunLayout,
+    suite: Suite,
+    tree: FileTree,
+    runs: list[FoundRun],
+    replays: Mapping[FoundRun, Trajectory | None],
+) -> Iterator[str]:
+    tasks = {task.name: task for task in suite.tasks.all()}
+    scores: dict[FoundRun, Scored] = {}
+    for run in runs:
+        try:
+            if run.task not in tasks:
+                raise BadInput(f"{suite} has no task “{run.task}”")
+            data = tree.read(run.result, RESULT_BYTES)
+            scores[run] = layout.read_result(tasks[run.task].read_definition(), run.condition, data)
+        except BadInput as error:
+            yield f"{tree.name}/{run.folder}: results left out. {error}"
+    if not scores:
+        return
+    if not (result := _published_row(benchmark, tree.name, scores)):
+        yield f"{tree.name}: results left out, because no one published row has their scores or their model's name."
+        return
+    added = 0
+    with transaction.atomic():
+        key = {"owner": None, "entrant": result.entrant, "suite": suite, "origin": Origin.PUBLISHED, "name": tree.name}
+        submission, _ = Submission.objects.get_or_create({"is_public": True}, **key)
+        for found, scored in scores.items():
+            place = {"task": tasks[found.task], "condition": found.condition, "round": found.round}
+            run, is_new = submission.runs.get_or_create({"status": Run.Status.SCORED, "progress": 1}, **place)
+            if is_new:
+                build_evaluation(run, RULES_VERSION, scored, run.storage_folder).save()
+                added += 1
+            if replays[found] and not run.trajectory_id:
+                run.trajectory = replays[found]
+                run.save(update_fields=["trajectory"])
+        results_changed.send(Submission, entrant_id=result.entrant_id)
+    yield f"{tree.name}: {len(scores)} published result{pluralize(len(scores))} of {result.entrant}, {added} new."
+
+
+def _published_row(benchmark: Benchmark, set_name: str, scores: Mapping[FoundRun, Scored]) -> PublishedResult | None:
+    """The row whose per-task scores these are; failing that, the one that the set's name points to."""
+    conditions = {run.condition for run in scores}
+    results = PublishedResult.objects.filter(benchmark=benchmark.key, condition__in=conditions).select_related(
+        "entrant"
+    )
+    metric, name = benchmark.metrics[0].key, _letters(set_name)
+
+    def fit(result: PublishedResult) -> tuple[bool, int, bool, bool]:
+        published = {(entry["task"], entry["round"]): entry["metrics"].get(metric, -1) for entry in result.task_scores}
+        same = sum(
+            abs(published.get((r.task, r.round), -1) - s.metrics[metric]) < SAME_SCORE for r, s in scores.items()
+        )
+        model, harness = _letters(result.entrant.model), _letters(re.split(r"[ -]", result.entrant.harness)[0])
+        is_named = bool(model) and model in name
+        # Other scores under the same name are another batch, not the runs behind this row.
+        agrees = same > len(scores) / 2 and (is_named or same >= 3)
+        may_be = agrees or (is_named and not published)
+        return may_be, len(model) * is_named, agrees, bool(harness) and harness in name
+
+    fits = sorted(((fit(result), result) for result in results), key=lambda pair: pair[0], reverse=True)
+    is_clear = bool(fits) and fits[0][0][0] and (len(fits) == 1 or fits[0][0] != fits[1][0])
+    return fits[0][1] if is_clear else None
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())

@@ -1,0 +1,194 @@
+"""What a zip holds and whether it can be scored: the checks behind the upload page, the API and `validate`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from typing import IO, Any
+
+import msgspec
+from django.conf import settings
+
+from benchmark import images
+from benchmark.faults import BadInput
+from benchmark.filetree import FileTree, join
+from benchmark.intake.archive import Archive, open_archive
+from benchmark.models import Suite, Task
+from benchmark.plugin import Benchmark, EntrantName, FoundRun, RunLayout
+from benchmark.registry import BENCHMARKS
+from replays.formats import HEAD_BYTES, Identity, identify
+
+MOST_PROBLEMS = 12
+
+
+@dataclass
+class CheckedRun:
+    folder: str
+    task: str
+    condition: str
+    round: int
+    workspace: str
+    has_app: bool
+    front_end_only: bool
+    fingerprint: str
+    log_file: str
+    log_format: str
+
+
+@dataclass
+class Findings:
+    # Any problem refuses the zip. A warning does not.
+    problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    benchmark: str = ""
+    suite: str = ""
+    rounds: int = 0
+    runs: list[CheckedRun] = field(default_factory=list)
+    entrant: EntrantName = field(default_factory=EntrantName)
+    skipped_files: int = 0
+    format_version: int = 1
+
+    def encode(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def decode(cls, stored: object) -> "Findings":
+        return msgspec.convert(stored, cls)
+
+
+def check_zip(file: IO[bytes], name: str) -> Findings:
+    """Reads the zip's directory and the heads of a few members. Nothing is unpacked."""
+    try:
+        with open_archive(file, name, settings.LIMITS) as archive:
+            return _check(archive)
+    except BadInput as error:
+        return Findings(problems=[str(error)])
+
+
+def _check(archive: Archive) -> Findings:
+    benchmark, layout, suites, runs = _recognise(archive.tree)
+    if len(runs) > settings.LIMITS.runs_per_zip:
+        raise BadInput(f"The zip holds {len(runs):,} runs; the limit is {settings.LIMITS.runs_per_zip} a zip.")
+    # The newest of those that know most of its tasks.
+    suite = max(suites, key=lambda suite: (sum(run.task in suites[suite] for run in runs), suite.pk))
+    if problems := list(_problems(benchmark, layout, suite, suites, runs)):
+        more = [f"And {len(problems) - MOST_PROBLEMS} more."] if len(problems) > MOST_PROBLEMS else []
+        return Findings(problems=problems[:MOST_PROBLEMS] + more, benchmark=benchmark.key)
+
+    runs.sort(key=lambda run: (run.condition, run.round, suites[suite].index(run.task)))
+    checked, names = [], [run.entrant for run in runs]
+    for run in runs:
+        _check_images(archive.tree, run.workspace)
+        log_file, log = _best_log(archive.tree, run)
+        if log:
+            names.append(EntrantName(log.model, log.harness, log.harness_version))
+        checked.append(
+            CheckedRun(
+                folder=run.folder,
+                task=run.task,
+                condition=run.condition,
+                round=run.round,
+                workspace=run.workspace,
+                has_app=run.has_app,
+                front_end_only=run.front_end_only,
+                fingerprint=archive.fingerprint(run.workspace) if run.has_app else "",
+                log_file=log_file,
+                log_format=log.format if log else "",
+            )
+        )
+    return Findings(
+        warnings=list(_warnings(layout, suites[suite], checked)),
+        benchmark=benchmark.key,
+        suite=suite.slug,
+        rounds=len({(run.condition, run.round) for run in runs}),
+        runs=checked,
+        entrant=_commonest(names[: len(runs)], names[len(runs) :]),
+        skipped_files=archive.skipped_files,
+    )
+
+
+def _recognise(tree: FileTree) -> tuple[Benchmark, RunLayout, dict[Suite, list[str]], list[FoundRun]]:
+    expected = []
+    for benchmark in BENCHMARKS.values():
+        if not (layout := benchmark.layout):
+            continue
+        suites: dict[Suite, list[str]] = {}
+        for task in Task.objects.filter(suite__benchmark=benchmark.key).select_related("suite").defer("items"):
+            suites.setdefault(task.suite, []).append(task.name)
+        if runs := layout.find_runs(tree, {name for names in suites.values() for name in names}):
+            if not suites:
+                raise BadInput(f"This site has no {benchmark.name} tasks yet. Its host adds them with `ingest`.")
+            return benchmark, layout, suites, runs
+        expected.append(layout.expected_run)
+    if not tree.paths:
+        raise BadInput("The zip holds no files.")
+    top = [name for names in tree.children("") for name in names]
+    raise BadInput(f"No run was found in the zip, which holds {_some(top, 4)}. Expected {' or '.join(expected)}.")
+
+
+def _problems(
+    benchmark: Benchmark, layout: RunLayout, suite: Suite, suites: dict[Suite, list[str]], runs: list[FoundRun]
+) -> Iterator[str]:
+    known = [name for names in suites.values() for name in names]
+    for run in runs:
+        if not run.task:
+            yield f"{_place(run)} does not say which task it is for. Expected {layout.expected_run}."
+        elif run.task not in known:
+            yield f"{_place(run)} names an unknown task, “{run.task[:80]}”. This site has {_some(known, 20)}."
+        elif run.task not in suites[suite]:
+            yield f"{_place(run)} is for {run.task}, which is not in {suite}. Upload each suite's runs on their own."
+        if run.condition not in benchmark.conditions:
+            conditions = _some(sorted(benchmark.conditions), 20)
+            yield f"{_place(run)} names an unknown condition, “{run.condition}”. {benchmark.name} has {conditions}."
+        if run.obstacle:
+            yield f"{_place(run)} {run.obstacle}"
+    if not any(run.has_app for run in runs):
+        yield f"No app was found in {_some([run.workspace or 'the zip' for run in runs], 3)}. Expected {layout.expected_app}."
+    if len(models := {run.entrant.model.casefold(): run.entrant.model for run in runs if run.entrant.model}) > 1:
+        yield f"The runs name several models: {_some(list(models.values()), 4)}. Upload one zip for each."
+
+
+def _warnings(layout: RunLayout, tasks: list[str], runs: list[CheckedRun]) -> Iterator[str]:
+    rounds: dict[tuple[str, int], set[str]] = {}
+    for run in runs:
+        rounds.setdefault((run.condition, run.round), set()).add(run.task)
+        if not run.has_app:
+            yield f"{_place(run)} has no app and will score 0. Expected {layout.expected_app}."
+    for (condition, number), present in rounds.items():
+        if missing := [task for task in tasks if task not in present]:
+            yield f"Round {number} ({condition}) lacks {_some(missing, 20)}. A missing task counts 0."
+    if silent := [run.folder or run.task for run in runs if not run.log_file]:
+        yield f"No agent log was recognised in {_some(silent, 3)}, so there will be no replay, tokens or cost."
+
+
+def _check_images(tree: FileTree, workspace: str) -> None:
+    for name in tree.under(workspace):
+        if name.lower().endswith(images.SUFFIXES):
+            with tree.open(path := join(workspace, name)) as file:
+                images.check_pixels(path, file, settings.LIMITS.image_pixels)
+
+
+def _best_log(tree: FileTree, run: FoundRun) -> tuple[str, Identity | None]:
+    logs = []
+    for path in run.logs:
+        with tree.open(path) as file:
+            if identity := identify(file.read(HEAD_BYTES), path.rpartition("/")[2]):
+                logs.append((path, identity))
+    return min(logs, key=lambda log: log[1].rank) if logs else ("", None)
+
+
+def _commonest(*sources: list[EntrantName]) -> EntrantName:
+    """Each detail comes from the first source that has it."""
+    details: dict[str, str] = {}
+    for names in sources:
+        for key in asdict(EntrantName()):
+            for value, _ in Counter(filter(None, (getattr(name, key) for name in names))).most_common(1):
+                details.setdefault(key, value[:200])
+    return EntrantName(**details)
+
+
+def _place(run: FoundRun | CheckedRun) -> str:
+    return run.folder or "The zip"
+
+
+def _some(names: list[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -1,0 +1,94 @@
+import re
+import subprocess
+import sys
+import tempfile
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from django.template.defaultfilters import pluralize
+from tqdm import tqdm
+
+from benchmark.faults import BadInput
+from benchmark.ingest.archives import ingest_results
+from benchmark.ingest.datasets import ingest_datasets
+from benchmark.ingest.figures import find_figures, load_shipped_figures, store_figures
+from benchmark.management.base import SiteCommand
+from replays.archive import find_logs, run_folder, store_folder
+from replays.models import Trajectory
+
+GIT_URL = re.compile(r"(https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")
+
+
+class Command(SiteCommand):
+    help = "Loads a dataset, published figures or an archive of runs, recognised by content. Safe to repeat."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("source", metavar="PATH_OR_GIT_URL")
+        parser.add_argument("--as-of", type=date.fromisoformat, metavar="YYYY-MM-DD", help="the figures' date")
+
+    def handle(self, *args: Any, source: str, as_of: date | None, **options: Any) -> None:
+        with _fetched(source) as path:
+            load_shipped_figures()
+            found = False
+            for line in self._ingest(path, as_of):
+                found = True
+                self.stdout.write(line)
+        if not found:
+            raise BadInput(
+                f"{source} holds nothing to ingest. Expected a benchmark's tasks folder, a folder of agents' logs, "
+                "or a CSV with a “model” column and a benchmark's score columns."
+            )
+
+    def _ingest(self, path: Path, as_of: date | None) -> Iterator[str]:
+        for suite, is_new, images in ingest_datasets(path) if path.is_dir() else []:
+            tasks = suite.tasks.count()
+            state = "new" if is_new else "already here"
+            yield f"Suite {suite.name}: {tasks} task{pluralize(tasks)}, {state}; {images} image{pluralize(images)} added."
+        tables = sorted(path.glob("[!.]*.[cCtT][sS][vV]")) if path.is_dir() else [path]
+        for figures in find_figures(tables):
+            changed = store_figures(figures, as_of)
+            yield (
+                f"{figures.file.name}: {len(figures.rows)} row{pluralize(len(figures.rows))} of {figures.benchmark.name}"
+                f" figures; {changed} published result{pluralize(changed)} added or changed."
+            )
+        if path.is_dir():
+            replays: dict[Path, Trajectory] = {}
+            yield from self._store_logs(path, replays)
+            yield from ingest_results(path, replays)
+
+    def _store_logs(self, folder: Path, replays: dict[Path, Trajectory]) -> Iterator[str]:
+        if not (logs := find_logs(folder)):
+            return
+        new = unusable = 0
+        for log in tqdm(store_folder(folder, logs=logs), total=len(logs), unit="log", disable=None, leave=False):
+            if log.trajectory:
+                replays[run_folder(log.path)] = log.trajectory
+                new += log.is_new
+            else:
+                unusable += 1
+                tqdm.write(f"{log.path.relative_to(folder)}: {log.problem}", file=sys.stderr)
+        yield f"{len(logs)} log{pluralize(len(logs))}: {new} new public replay{pluralize(new)}, {unusable} unusable."
+
+
+@contextmanager
+def _fetched(source: str) -> Iterator[Path]:
+    if not GIT_URL.match(source):
+        if not Path(source).exists():
+            raise BadInput(f"{source} does not exist.")
+        yield Path(source).resolve()
+        return
+    with tempfile.TemporaryDirectory(prefix="anchorboard-") as scratch:
+        clone = Path(scratch, "repository")
+        # A link in somebody's repository could point at any file of this machine.
+        command = ["git", "clone", "--depth=1", "--config=core.symlinks=false", "--", source, str(clone)]
+        try:
+            subprocess.run(command, check=True)
+        except FileNotFoundError as error:
+            raise BadInput("Ingesting a URL needs git, which is not installed.") from error
+        except subprocess.CalledProcessError as error:
+            raise BadInput(f"git could not clone {source}.") from error
+        yield clone

@@ -1,0 +1,111 @@
+"""A submission's status page, and what its owner can do there."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from benchmark import submissions
+from benchmark.jobs.status import own_submissions, state_of, status_of
+from benchmark.models import Flag, Run, Submission, Upload
+from benchmark.quota import OverQuota
+from benchmark.registry import BENCHMARKS
+from benchmark.storage import open_in_place
+from benchmark.views.accounts import account_of
+
+PAGE_SIZE = 50
+
+
+def _managed(request: HttpRequest, pk: int) -> Submission:
+    return get_object_or_404(Submission.objects.managed_by(request.user), pk=pk)
+
+
+@login_required
+@require_safe
+def listing(request: HttpRequest) -> HttpResponse:
+    user = account_of(request)
+    page = Paginator(own_submissions(user), PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {
+        "page": page,
+        "rows": [(row, state_of(row)) for row in page],
+        "uploads": Upload.objects.filter(owner=user).defer("findings").order_by("-pk"),
+    }
+    if user.is_staff:
+        waiting = User.objects.filter(submission__runs__status=Run.Status.HELD)
+        context["waiting"] = waiting.annotate(held=Count("submission__runs")).order_by("pk")
+        context["open_flags"] = Flag.objects.filter(reviewed=False).count()
+    return render(request, "benchmark/submissions.html", context)
+
+
+@require_safe
+@never_cache
+def detail(request: HttpRequest, pk: int) -> HttpResponse:
+    visible = Submission.objects.visible_to(request.user).select_related("entrant", "suite", "owner")
+    submission = get_object_or_404(visible, pk=pk)
+    status, metrics = status_of(submission), BENCHMARKS[submission.suite.benchmark].metrics
+    scores = [row.evaluation.metrics if row.evaluation else {} for row in status.runs]
+    figures = [[format(own[m.key], m.format_spec) if m.key in own else "–" for m in metrics] for own in scores]
+    context = {
+        "submission": submission,
+        "status": status,
+        "metrics": metrics,
+        "rows": list(zip(status.runs, figures, strict=True)),
+        "has_conditions": len({row.run.condition for row in status.runs}) > 1,
+        "can_manage": Submission.objects.managed_by(request.user).filter(pk=pk).exists(),
+        "flags": Flag.objects.filter(run__submission=submission).select_related("run__task")
+        if request.user.is_staff
+        else [],
+    }
+    is_poll = "X-Status-Only" in request.headers
+    return render(request, "benchmark/status.html" if is_poll else "benchmark/submission.html", context)
+
+
+@require_POST
+def act(request: HttpRequest, pk: int, action: str) -> HttpResponse:
+    submission = _managed(request, pk)
+    match action:
+        case "publish":
+            submissions.set_public(submission, True)
+            messages.success(request, "Published. Everyone can now see its scores, evidence and replays.")
+        case "withdraw":
+            submissions.set_public(submission, False)
+            messages.success(request, "Withdrawn. Only you and staff can see it.")
+        case "cancel":
+            count = submissions.cancel(submission)
+            messages.success(request, f"Cancelled {count} run{pluralize(count)}.")
+        case "retry":
+            try:
+                count = submissions.retry(submission, account_of(request))
+                messages.success(request, f"{count} run{pluralize(count)} will be tried again.")
+            except OverQuota as error:
+                messages.error(request, str(error))
+        case _:
+            raise Http404
+    return redirect(submission)
+
+
+@require_http_methods(["GET", "POST"])
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    submission = _managed(request, pk)
+    if request.method == "GET":
+        return render(request, "benchmark/delete.html", {"submission": submission})
+    submissions.delete(submission)
+    messages.success(request, f"{submission.name} is deleted, with its files and replays.")
+    return redirect("benchmark:submissions")
+
+
+@require_safe
+@never_cache
+def archive(request: HttpRequest, pk: int) -> FileResponse:
+    """Never public: the logs in it are as they came, keys and all."""
+    submission = _managed(request, pk)
+    if not submission.archive:
+        raise Http404
+    file = open_in_place(str(submission.archive))
+    return FileResponse(file, as_attachment=True, filename=submission.name, content_type="application/zip")

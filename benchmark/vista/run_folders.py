@@ -1,0 +1,191 @@
+"""Finds VISTA's run folders in a zip or a folder, however they were wrapped, renamed or grouped."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+from benchmark.faults import BadInput
+from benchmark.filetree import FileTree, join
+from benchmark.plugin import EntrantName, FoundRun, RunLayout, Scored
+from benchmark.sandbox.workspace import app_kind
+
+DEFAULT_CONDITION = "c4"
+# The runner's `cli` values, as the published leaderboard spells them.
+HARNESSES = {
+    "claude": "Claude Code",
+    "codex": "Codex",
+    "cursor": "cursor-agent",
+    "copilot": "Copilot",
+    "gemini": "Gemini CLI",
+    "kimi": "kimi-code",
+    "agy": "Antigravity",
+}
+NEEDS_DOCKER = (
+    "holds a Docker Compose project but no built front end, and this site cannot start Compose projects yet. "
+    "Build the front end (npm run build) and zip it with its dist/ or build/ folder, "
+    "or start the app yourself and score it with `anchorboard score --url`."
+)
+EXAMPLE = """\
+r1_6_chat_c4/
+  meta.json            {"task": "6_chat", "model": "…", "cli": "…"}
+  logs/events.jsonl    the agent's log, for the replay
+  workspace/
+    README.md          its "## Pages" table gives each page's path
+    dist/index.html
+r1_4_forum_c4/
+  …"""
+
+_ROUND = re.compile(r"(?:^|_)(?:r|round_?)(\d{1,3})(?=_|$)")
+_CONDITION = re.compile(r"(?:^|_)(c\d)(?=_|$)")
+_RUNNER_NAME = re.compile(r"(?:\d{8}_\d{6}|r\d+)_(.+?)_c\d(?:_.*)?", re.IGNORECASE)
+_LOG = re.compile(r".*\.(jsonl|ndjson|json|txt|log)(\.(zstd?|gz))?", re.IGNORECASE)
+_NOT_A_LOG = re.compile(r"(meta|summary|anchors|eval_result|edits|package(-lock)?)\.jsonl?|.*stderr.*", re.IGNORECASE)
+_MOST_LOGS = 8
+
+
+def layout(read_result: Callable[[bytes, str, bytes], Scored]) -> RunLayout:
+    return RunLayout(
+        find_runs,
+        read_result,
+        expected_run="a folder with the app in workspace/ and the task in its name or its meta.json",
+        expected_app="a static site or a built front end: index.html at the workspace's top, or in dist/ or build/",
+        example=EXAMPLE,
+        answer_key=r"_human_interaction_annotation|anchors(?:\.raw|\.cleaned)?\.json",
+    )
+
+
+def find_runs(tree: FileTree, task_names: Collection[str]) -> list[FoundRun]:
+    finder = _Finder(tree, task_names)
+    return _number_rounds(list(finder.search("")), finder)
+
+
+def _words(name: str) -> str:
+    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+
+def _named(names: list[str], wanted: str) -> str:
+    return next((name for name in names if name.lower() == wanted), "")
+
+
+class _Finder:
+    def __init__(self, tree: FileTree, task_names: Collection[str]) -> None:
+        self.tree = tree
+        self.tasks = {f"_{_words(name)}_": name for name in sorted(task_names, key=len, reverse=True)}
+
+    def task_in(self, name: str) -> str:
+        words = f"_{_words(name)}_"
+        return next((task for key, task in self.tasks.items() if key in words), "")
+
+    def names_outwards(self, folder: str) -> list[str]:
+        return [*reversed(folder.split("/") if folder else []), self.tree.name]
+
+    def search(self, folder: str) -> Iterator[FoundRun]:
+        folders, files = self.tree.children(folder)
+        meta = self._read_meta(folder, files)
+        own_name = self.names_outwards(folder)[0]
+        is_named = bool(self.task_in(own_name) or _RUNNER_NAME.fullmatch(own_name))
+        has_workspace = bool(_named(folders, "workspace"))
+        groups_runs = any(self.task_in(name) or _ROUND.search(_words(name)) for name in folders)
+        holds_app = (is_named or bool(_ROUND.search(_words(own_name)))) and bool(app_kind(self.tree.under(folder)))
+        # An app's own folders may be called anything, so the search stops at an app's top.
+        if (
+            meta
+            or (is_named and (has_workspace or app_kind(files)))
+            or (holds_app and not groups_runs and not self._wraps_run(folder, folders))
+        ):
+            yield self._describe(folder, meta)
+        elif inner := [run for name in folders for run in self.search(join(folder, name))]:
+            yield from inner
+        elif is_named or has_workspace:
+            yield self._describe(folder, meta)
+
+    def _wraps_run(self, folder: str, folders: list[str]) -> bool:
+        inner = (self.tree.children(join(folder, name)) for name in folders)
+        return any(_named(below, "workspace") and not app_kind(files) for below, files in inner)
+
+    def _read_meta(self, folder: str, files: list[str]) -> dict[str, Any]:
+        """Empty unless the folder has a meta.json that names a task."""
+        if not (name := _named(files, "meta.json")):
+            return {}
+        path = join(folder, name)
+        try:
+            meta = json.loads(self.tree.read(path))
+        except (ValueError, RecursionError) as error:
+            raise BadInput(f"{path} is not valid JSON: {error}.") from error
+        fields = {key.lower(): value for key, value in meta.items()} if isinstance(meta, dict) else {}
+        return fields if fields.get("task") or (fields.get("model") and "variant" in fields) else {}
+
+    def _describe(self, folder: str, meta: dict[str, Any]) -> FoundRun:
+        def stated(key: str) -> str:
+            return " ".join(str(meta.get(key) or "").encode(errors="replace").decode().replace("\0", "").split())
+
+        folders, files = self.tree.children(folder)
+        names = self.names_outwards(folder)
+        workspace = join(folder, _named(folders, "workspace"))
+        logs_folder = join(folder, _named(folders, "logs"))
+        beside = [join(folder, name) for name in files]
+        if logs_folder != folder:
+            beside = [join(logs_folder, name) for name in self.tree.children(logs_folder)[1]] + beside
+        kind = app_kind(self.tree.under(workspace))
+        conditions = (_CONDITION.search(_words(name)) for name in [stated("variant"), *names])
+        version = re.search(r"\d[\w.+-]*", stated("cli_version"))
+        return FoundRun(
+            folder=folder,
+            task=self._task(stated("task"), names),
+            condition=next((found[1] for found in conditions if found), DEFAULT_CONDITION),
+            round=1,
+            workspace=workspace,
+            logs=_likely_logs(beside),
+            result=next((path for path in beside if path.lower().rpartition("/")[2] == "eval_result.json"), ""),
+            entrant=EntrantName(
+                model=stated("model"),
+                harness=HARNESSES.get(stated("cli").lower(), stated("cli")),
+                harness_version=version[0] if version else "",
+                effort=stated("effort"),
+            ),
+            front_end_only=kind == "static",
+            has_app=kind is not None,
+            obstacle=NEEDS_DOCKER if kind == "compose" else "",
+        )
+
+    def _task(self, stated: str, names: list[str]) -> str:
+        if stated:
+            return self.tasks.get(f"_{_words(stated)}_", stated)
+        for name in names:
+            if task := self.task_in(name):
+                return task
+            if unknown := _RUNNER_NAME.fullmatch(name):
+                return unknown[1]
+        return ""
+
+
+def _likely_logs(paths: list[str]) -> tuple[str, ...]:
+    names = {path: path.rpartition("/")[2].lower() for path in paths}
+    logs = [path for path, name in names.items() if _LOG.fullmatch(name) and not _NOT_A_LOG.fullmatch(name)]
+    return tuple(sorted(logs, key=lambda path: ".jsonl" not in names[path])[:_MOST_LOGS])
+
+
+def _number_rounds(runs: list[FoundRun], finder: _Finder) -> list[FoundRun]:
+    """Runs that lie together share a round: the one that their names give, else the first with room for them all."""
+    batches: dict[tuple[int, str, str, int], list[FoundRun]] = defaultdict(list)
+    repeats: dict[tuple[int, str, str, str], Iterator[int]] = defaultdict(count)
+    for run in sorted(runs, key=lambda run: run.folder):
+        stated = (_ROUND.search(_words(name)) for name in finder.names_outwards(run.folder))
+        number = next((int(found[1]) for found in stated if found), 0)
+        parent = run.folder.rpartition("/")[0]
+        repeat = next(repeats[number, run.condition, parent, run.task])
+        batches[number, run.condition, parent, repeat].append(run)
+
+    taken: dict[tuple[str, str], set[int]] = defaultdict(set)
+    numbered = []
+    for (number, *_), batch in sorted(batches.items(), key=lambda item: not item[0][0]):
+        rounds = [taken[run.condition, run.task] for run in batch]
+        free = next(n for n in count(number or 1) if not any(n in used for used in rounds))
+        for used in rounds:
+            used.add(free)
+        numbered += [replace(run, round=free) for run in batch]
+    return sorted(numbered, key=lambda run: (run.condition, run.round, run.folder))
