@@ -10,6 +10,9 @@ from msgspec import Struct
 from benchmark.vista.geometry import Box
 from benchmark.vista.task import Anchor, page_title
 
+# Raise it with any change that can move a score. Scores of different versions are never ranked together.
+RULES_VERSION = "1"
+
 
 class Found(Struct, omit_defaults=True):
     """The element that answered for an anchor."""

@@ -1,0 +1,94 @@
+"""Keeps submitted pages away from local and private addresses.
+
+Chromium reaches the app's own addresses directly and everything else through this SOCKS proxy. The check is thus
+made on the address that is really dialled, whether a redirect, a web socket, a worker or a name led there.
+"""
+
+import asyncio
+import ipaddress
+import socket
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, closing, suppress
+from urllib.parse import urlsplit
+
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
+NAT64 = ipaddress.ip_network("64:ff9b::/96")
+CONNECT_SECONDS = 5
+SOCKS_CONNECTED = b"\x05\x00\x00\x01" + bytes(6)
+SOCKS_REFUSED = b"\x05\x02\x00\x01" + bytes(6)
+
+Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+
+
+def is_public(address: str) -> bool:
+    ip = ipaddress.ip_address(address)
+    if isinstance(ip, ipaddress.IPv6Address):
+        embedded = ipaddress.IPv4Address(int(ip) & 0xFFFFFFFF) if ip in NAT64 else ip.ipv4_mapped or ip.sixtofour
+        if embedded:
+            return is_public(str(embedded))
+        if ip.is_site_local:
+            return False
+    return ip.is_global and not (ip.is_multicast or ip.is_reserved)
+
+
+def own_addresses(urls: Iterable[str]) -> list[str]:
+    """`host:port` for each of an app's URLs, under every name that loopback goes by."""
+    addresses: list[str] = []
+    for url in map(urlsplit, urls):
+        host = f"[{url.hostname}]" if ":" in (url.hostname or "") else url.hostname
+        port = url.port or (443 if url.scheme == "https" else 80)
+        addresses += (f"{name}:{port}" for name in (LOOPBACK_NAMES if host in LOOPBACK_NAMES else [host]))
+    return addresses
+
+
+@asynccontextmanager
+async def network_guard(app_urls: Iterable[str], internet: bool) -> AsyncIterator[list[str]]:
+    """Runs the proxy, and gives the Chromium flags that leave no way around it."""
+
+    async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with closing(writer), suppress(OSError, EOFError, ValueError, asyncio.CancelledError):
+            host, port = await _read_request(reader, writer)
+            remote = await _dial_public(host, port) if internet else None
+            writer.write(SOCKS_CONNECTED if remote else SOCKS_REFUSED)
+            if remote:
+                await asyncio.gather(_pipe(reader, remote[1]), _pipe(remote[0], writer))
+
+    own = own_addresses(app_urls)
+    own_hosts = {"127.0.0.1", *(address.rpartition(":")[0].strip("[]") for address in own)}
+    with closing(await asyncio.start_server(serve, "127.0.0.1", 0)) as server:
+        yield [
+            f"--proxy-server=socks5://127.0.0.1:{server.sockets[0].getsockname()[1]}",
+            "--proxy-bypass-list=" + ";".join(["<-loopback>", *own]),
+            "--host-resolver-rules=" + ", ".join(["MAP * ~NOTFOUND", *(f"EXCLUDE {h}" for h in sorted(own_hosts))]),
+            # WebRTC sends UDP past any proxy. The headless shell and full Chromium spell the cure differently.
+            "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+            "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+            "--disable-quic",
+        ]
+
+
+async def _read_request(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> tuple[str, int]:
+    _, method_count = await reader.readexactly(2)
+    await reader.readexactly(method_count)
+    writer.write(b"\x05\x00")
+    # Chromium always sends the host as a name, even when that spells an IP address.
+    *_, name_length = await reader.readexactly(5)
+    host = (await reader.readexactly(name_length)).decode("ascii")
+    return host, int.from_bytes(await reader.readexactly(2))
+
+
+async def _dial_public(host: str, port: int) -> Stream | None:
+    found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    addresses = [str(entry[4][0]) for entry in found]
+    if all(map(is_public, addresses)):
+        for address in addresses:
+            with suppress(OSError):
+                return await asyncio.wait_for(asyncio.open_connection(address, port), CONNECT_SECONDS)
+    return None
+
+
+async def _pipe(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
+    with closing(sink):
+        while data := await source.read(1 << 16):
+            sink.write(data)
+            await sink.drain()

@@ -1,0 +1,93 @@
+"""What a tab has asked the network for, and what went wrong."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from playwright.async_api import ConsoleMessage, Page, Request, Response
+
+# These stay open for as long as the page does.
+STREAMS = {"eventsource", "websocket", "media", "ping"}
+# A request that is still open after this long is taken for a long poll, and not waited for again.
+PATIENCE_SECONDS = 6
+MAX_FAULTS = 20
+MAX_FAULT_LENGTH = 300
+
+
+class Traffic:
+    def __init__(self, page: Page, long_polls: set[str]) -> None:
+        self.requests_started = 0
+        self.scripts_started = 0
+        self.console_errors: list[str] = []
+        self.failed_requests: list[str] = []
+        self._long_polls = long_polls
+        self._open: dict[Request, float] = {}
+        self._ended = asyncio.Event()
+        page.on("request", self._on_request)
+        page.on("requestfinished", self._on_end)
+        page.on("requestfailed", self._on_failure)
+        page.on("response", self._on_response)
+        page.on("console", self._on_console)
+        page.on("pageerror", lambda error: _note(self.console_errors, f"Uncaught {error.name}: {error.message}"))
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._open
+
+    def forget_faults(self) -> None:
+        self.console_errors, self.failed_requests = [], []
+
+    def leave_document(self) -> None:
+        """The requests of a document that has been replaced never report their end."""
+        self._open.clear()
+        self._ended.set()
+
+    async def idle(self) -> None:
+        while self._open:
+            request, started = next(iter(self._open.items()))
+            if (remaining := started + PATIENCE_SECONDS - time.monotonic()) <= 0:
+                self._long_polls.add(_endpoint(request))
+                del self._open[request]
+                continue
+            self._ended.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._ended.wait(), remaining)
+
+    def _on_request(self, request: Request) -> None:
+        kind = request.resource_type
+        if kind in STREAMS or request.is_navigation_request() or _endpoint(request) in self._long_polls:
+            return
+        self.requests_started += 1
+        self.scripts_started += kind == "script"
+        self._open[request] = time.monotonic()
+
+    def _on_end(self, request: Request) -> None:
+        self._open.pop(request, None)
+        self._ended.set()
+
+    def _on_failure(self, request: Request) -> None:
+        self._on_end(request)
+        reason = request.failure or ""
+        if "ERR_ABORTED" not in reason:
+            reason = "outside the app, blocked or unreachable" if "SOCKS" in reason else reason
+            _note(self.failed_requests, f"{request.method} {request.url[:200]}: {reason}")
+
+    def _on_response(self, response: Response) -> None:
+        if response.status >= 400:
+            # Chromium reports no end for a body that the page never reads, and error bodies often go unread.
+            self._on_end(response.request)
+            _note(self.failed_requests, f"{response.request.method} {response.url[:200]}: HTTP {response.status}")
+
+    def _on_console(self, message: ConsoleMessage) -> None:
+        if message.type == "error" and not message.text.startswith("Failed to load resource"):
+            _note(self.console_errors, message.text)
+
+
+def _endpoint(request: Request) -> str:
+    return request.url.partition("?")[0]
+
+
+def _note(faults: list[str], text: str) -> None:
+    text = text[:MAX_FAULT_LENGTH].encode(errors="replace").decode()
+    if len(faults) < MAX_FAULTS and text not in faults:
+        faults.append(text)

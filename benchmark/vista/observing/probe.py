@@ -1,0 +1,124 @@
+"""Uses one element in one way on a loaded page, and writes down what happened."""
+
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from benchmark.browser.tab import DocumentReplaced, Tab
+from benchmark.vista.observing.login import ACCOUNT
+from benchmark.vista.record import Effects, Element, Observation, Probe, Reading, Typing, View
+
+# Page time given to the timers that an action starts: long enough for a debounce, too short for a notice to fade.
+ACTION_HORIZON_MS = 900
+# A visitor also sits through a pretended delay before a page changes.
+PATIENT_HORIZON_MS = 3500
+PROBLEMS = {
+    "gone": "It was no longer on the page when its turn came.",
+    "covered": "Something else covers it.",
+    "out of view": "It cannot be scrolled into view.",
+}
+# Letters and digits both, so that a field which keeps only one kind still takes something.
+ANY_TEXT = "Ab12"
+TEXTS = {"email": "a@b.co", "url": "http://a.co", "tel": "5551"}
+DIGITS = {"date": "01152031", "time": "1137A", "month": "12031", "week": "032031", "datetime-local": "01152031"}
+# The second key is for a field that is already at its end.
+ARROWS = {"select": ("ArrowDown", "ArrowUp"), "range": ("ArrowUp", "ArrowDown"), "number": ("ArrowUp", "ArrowDown")}
+CLICKED = {"checkbox", "radio", "file", "color", "submit", "button", "image", "reset", ""}
+
+
+@dataclass
+class Attempt:
+    observation: Observation
+    # Nothing changed, so the next probe needs no reload.
+    left_clean: bool = False
+
+
+async def attempt(tab: Tab, element: Element, probe: Probe, own_hosts: list[str], hold_writes: bool) -> Attempt:
+    locator = msgspec.to_builtins(element.locator)
+    if probe.action == "submit":
+        await tab.call("fillFormOf", locator, ACCOUNT | {"newEmail": f"visitor{secrets.token_hex(4)}@example.com"})
+    options = {"action": probe.action, "method": probe.method, "holdWrites": hold_writes, "ownHosts": own_hosts}
+    aim = await tab.call("aim", locator, options | {"seeksPopout": probe.action == "open"})
+    if "problem" in aim:
+        return Attempt(Observation(probe, PROBLEMS[aim["problem"]]))
+    observation = Observation(probe, before=msgspec.convert(aim["reading"], Reading))
+    tab.begin_action()
+    # A person agrees to a confirmation. VISTA's own probe declines.
+    tab.accepts_dialogs = probe.method == "person"
+    with suppress(DocumentReplaced):
+        await _act(tab, observation, aim)
+    await tab.settle(ACTION_HORIZON_MS)
+    outcome = await tab.call("outcome", aim["spot"])
+    observation.after = msgspec.convert(outcome["reading"], Reading)
+    observation.effects = effects = _effects(tab, outcome)
+    if observation.typing and probe.method == "person" and outcome["value"] is not None:
+        observation.typing.value = outcome["value"]
+    observation.stands_for_script = (
+        probe.action in ("click", "open")
+        and aim["is_centre"]
+        and not (outcome["reacted_early"] or tab.happenings.asked_to_confirm)
+    )
+    return Attempt(observation, outcome["is_clean"] and effects == Effects() and not outcome["has_timers"])
+
+
+async def wait_for_late_arrival(tab: Tab, observation: Observation) -> None:
+    """Gives a page that has not moved yet the time that a visitor would."""
+    if observation.after and observation.probe.method == "person" and not observation.effects.navigated:
+        if await tab.call("hasTimers", PATIENT_HORIZON_MS):
+            await tab.settle(PATIENT_HORIZON_MS)
+            view = msgspec.convert(await tab.call("view"), View)
+            observation.later = view if view.url != observation.after.view.url else None
+
+
+async def _act(tab: Tab, observation: Observation, aim: dict[str, Any]) -> None:
+    probe = observation.probe
+    if probe.method == "script" and probe.action == "type":
+        observation.typing = msgspec.convert(await tab.call("typeByScript"), Typing)
+    elif probe.method == "script":
+        await tab.call("clickByScript")
+    elif probe.action == "type":
+        observation.typing = Typing(aim["field_type"], typed="", value=aim["value"], value_before=aim["value"])
+        await _type(tab, observation.typing, aim["spot"])
+    else:
+        await tab.click(*aim["spot"])
+
+
+async def _type(tab: Tab, typing: Typing, spot: tuple[float, float]) -> None:
+    keyboard = tab.page.keyboard
+    if typing.field_type in CLICKED:
+        await tab.click(*spot)
+    elif typing.field_type in ARROWS:
+        # A click would open a select's list, which headless Chromium draws outside the page.
+        await tab.call("focusField")
+        for key in ARROWS[typing.field_type]:
+            await keyboard.press(key)
+            typing.typed = key
+            if await tab.call("fieldValue") != typing.value_before:
+                break
+    elif typing.field_type in DIGITS:
+        await tab.call("focusField")
+        typing.typed = DIGITS[typing.field_type]
+        await keyboard.type(
+            typing.typed[:1] + "\t" + typing.typed[1:] if typing.field_type == "month" else typing.typed
+        )
+        if typing.field_type == "datetime-local":
+            await keyboard.press("Tab")
+            await keyboard.type(DIGITS["time"])
+    else:
+        await tab.click(*spot)
+        if typing.value_before:
+            await keyboard.press("ControlOrMeta+a")
+        typing.typed = TEXTS.get(typing.field_type, ANY_TEXT)
+        await keyboard.type(typing.typed)
+
+
+def _effects(tab: Tab, outcome: dict[str, Any]) -> Effects:
+    effects = msgspec.convert(outcome["effects"], Effects)
+    happened = tab.happenings
+    effects.navigated |= happened.documents > 0
+    effects.download |= happened.download
+    effects.new_tab, effects.file_chooser, effects.dialog = happened.new_tab, happened.file_chooser, happened.dialog
+    return effects

@@ -1,0 +1,135 @@
+"""Runs an app's probes so that the results do not depend on timing.
+
+All tabs probe at once, with requests that would change the back end held back. The probes that tried to make one
+are then run alone and for real, in a fixed order: edits, then deletions from the bottom up, then signing out.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path
+
+from benchmark.browser.tab import PageFault, Tab
+from benchmark.vista.observing.login import sign_in_again
+from benchmark.vista.observing.pages import PageOpener
+from benchmark.vista.observing.probe import Attempt, attempt, wait_for_late_arrival
+from benchmark.vista.observing.visits import Tabs, twice_if_need_be
+from benchmark.vista.record import Observation, PageRecord, Probe
+from benchmark.vista.words import SIGN_OUT, local_address, route
+
+# A batch starts from a fresh load and stays on one tab, so it goes the same way whichever tab takes it.
+ELEMENTS_PER_BATCH = 8
+DELETES = re.compile(r"\b(delete|remove|destroy|deactivate)\b", re.IGNORECASE)
+
+
+@dataclass(eq=False)
+class Errand:
+    """All the probes of one element."""
+
+    page: PageRecord
+    width: int
+    probes: list[Probe]
+    # The request that it tried to make, once that is known.
+    write: str = ""
+
+    @property
+    def wording(self) -> str:
+        element = self.page.elements[self.probes[0].element]
+        return " ".join([element.text[:40], element.label, element.testid or "", element.href or "", self.write])
+
+    @property
+    def may_write_by_link(self) -> bool:
+        """Signing out and deleting are sometimes plain links, which cannot be held back."""
+        link = local_address(self.page.elements[self.probes[0].element].link)
+        return bool(SIGN_OUT.search(self.wording) or DELETES.search(link))
+
+
+@dataclass
+class Schedule:
+    tabs: Tabs
+    opener: PageOpener
+    own_hosts: list[str]
+    evidence_dir: Path
+    on_progress: Callable[[float], None]
+    _screenshots: dict[object, str] = field(default_factory=dict)
+    _finished: int = 0
+    _total: int = 0
+
+    async def run(self, plans: list[tuple[PageRecord, int, list[Probe]]]) -> None:
+        """Each plan is a page, its width and its probes. The observations are added to the page."""
+        batches: list[list[Errand]] = []
+        errands: list[Errand] = []
+        for page, width, probes in plans:
+            # A person's probe goes first, as it usually answers for the script's too.
+            ordered = sorted(probes, key=lambda probe: (probe.element, probe.method, probe.action != "open"))
+            own = [Errand(page, width, list(group)) for _, group in groupby(ordered, lambda probe: probe.element)]
+            errands += own
+            safe = [errand for errand in own if not errand.may_write_by_link]
+            batches += (safe[i : i + ELEMENTS_PER_BATCH] for i in range(0, len(safe), ELEMENTS_PER_BATCH))
+        self._total = len(errands)
+        await self.tabs.share_out(self._run_batch, sorted(batches, key=len, reverse=True))
+
+        writers = [errand for errand in errands if errand.write or errand.may_write_by_link]
+        sign_outs = [errand for errand in writers if SIGN_OUT.search(errand.wording)]
+        deletions = [errand for errand in writers if DELETES.search(errand.wording) and errand not in sign_outs]
+        edits = [errand for errand in writers if errand not in sign_outs and errand not in deletions]
+        for errand in (*edits, *reversed(deletions), *sign_outs):
+            await self._run_batch(self.tabs.first, [errand], hold_writes=False)
+        for page, *_ in plans:
+            page.observations.sort(key=lambda observation: observation.probe)
+
+    async def _run_batch(self, tab: Tab, batch: list[Errand], hold_writes: bool = True) -> None:
+        is_clean = False
+        for errand in batch:
+            for probe in errand.probes:
+                if errand.page.find(probe):
+                    continue
+                result = await self._probe(tab, errand, probe, is_clean, hold_writes)
+                is_clean = result.left_clean
+                if hold_writes and result.observation.effects.write:
+                    errand.write = result.observation.effects.write
+                    break
+                errand.page.observations.append(result.observation)
+            else:
+                self._finished += 1
+                self.on_progress(self._finished / self._total)
+
+    async def _probe(self, tab: Tab, errand: Errand, probe: Probe, is_clean: bool, hold_writes: bool) -> Attempt:
+        async def once() -> Attempt:
+            if not (is_clean and tab.is_open):
+                await self._load(tab, errand)
+            result = await attempt(tab, errand.page.elements[probe.element], probe, self.own_hosts, hold_writes)
+            if not (result.left_clean or (hold_writes and result.observation.effects.write)):
+                await self._keep_screenshot(tab, errand.page, result.observation)
+                await wait_for_late_arrival(tab, result.observation)
+            return result
+
+        try:
+            return await twice_if_need_be(tab, once)
+        except PageFault as fault:
+            return Attempt(Observation(probe, str(fault), stands_for_script=True))
+
+    async def _load(self, tab: Tab, errand: Errand) -> None:
+        page = errand.page
+        await tab.load(page.url, self.opener.session_of(page.visitor), errand.width)
+        if page.view and page.visitor == "signed in" and route(tab.page.url)[0] != route(page.view.url)[0]:
+            self.opener.login = await sign_in_again(tab, self.opener.login)
+            await tab.load(page.url, self.opener.login.session, errand.width)
+
+    async def _keep_screenshot(self, tab: Tab, page: PageRecord, observation: Observation) -> None:
+        """The window after a visible change. Links that end in the same view share one picture."""
+        effects = observation.effects
+        if not observation.after or not (effects.changed or effects.navigated or effects.invalid):
+            return
+        view = observation.after.view
+        key: object = (view.url, view.words, tab.width) if effects.navigated else (page.name, observation.probe)
+        if key not in self._screenshots:
+            name = f"after-{len(self._screenshots) + 1}.jpg"
+            self._screenshots[key] = name
+            try:
+                (self.evidence_dir / name).write_bytes(await tab.screenshot())
+            except BaseException:
+                self._screenshots[key] = ""
+                raise
+        observation.screenshot = self._screenshots[key]

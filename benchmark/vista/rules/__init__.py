@@ -1,0 +1,1 @@
+"""VISTA's own rules, as pure functions of a record."""

@@ -1,0 +1,1 @@
+"""The strict rules, as pure functions of the same record."""
