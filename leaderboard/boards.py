@@ -1,0 +1,148 @@
+"""A board: one suite's standings, beside the figures that its benchmark's authors published."""
+
+import functools
+from dataclasses import dataclass
+
+from django.db.models import Count, Q, Sum
+from django.http import Http404
+from django.urls import reverse
+
+from benchmark.models import Origin, Suite
+from benchmark.models.submissions import Visitor
+from benchmark.plugin import Benchmark
+from benchmark.registry import BENCHMARKS
+from leaderboard.models import Cohort, Standing, StandingQuerySet
+from leaderboard.ranking import Group, assign_ranks, group_rows
+
+
+@dataclass(frozen=True)
+class Board:
+    benchmark_key: str
+    # None until one of the benchmark's suites is ingested.
+    suite: Suite | None
+
+    @property
+    def benchmark(self) -> Benchmark:
+        return BENCHMARKS[self.benchmark_key]
+
+    @property
+    def slug(self) -> str:
+        return self.suite.slug if self.suite else self.benchmark_key
+
+    @property
+    def name(self) -> str:
+        return self.suite.name if self.suite else self.benchmark.name
+
+    @property
+    def is_demo(self) -> bool:
+        return bool(self.suite and self.suite.is_demo)
+
+    @property
+    def url(self) -> str:
+        return reverse("leaderboard:board", args=[self.slug])
+
+    def standings(self) -> StandingQuerySet:
+        shown = Q(suite=self.suite) if self.is_demo else Q(suite=self.suite) | Q(suite=None)
+        return Standing.objects.filter(shown, benchmark=self.benchmark_key)
+
+
+@dataclass(frozen=True)
+class Table:
+    """A board under one condition, as one visitor sees it."""
+
+    board: Board
+    condition: str
+    # Those that have rows, with their labels.
+    conditions: dict[str, str]
+    groups: list[Group]
+
+
+def all_boards() -> list[Board]:
+    """Real suites first, the newest of each benchmark leading; then the demos."""
+    suites = list(Suite.objects.filter(benchmark__in=BENCHMARKS).order_by("-pk"))
+    boards = []
+    for key in BENCHMARKS:
+        real = [Board(key, suite) for suite in suites if suite.benchmark == key and not suite.is_demo]
+        boards += real or [Board(key, None)]
+    return boards + [Board(suite.benchmark, suite) for suite in suites if suite.is_demo]
+
+
+def find_board(slug: str) -> Board:
+    """By its suite's slug, or by its benchmark's key, which names the newest real suite."""
+    boards = all_boards()
+    matches = [board for board in boards if board.slug == slug] or [b for b in boards if b.benchmark_key == slug]
+    if not matches:
+        raise Http404("No such board")
+    return matches[0]
+
+
+def board_of(standing: Standing, boards: list[Board]) -> Board:
+    same_benchmark = [board for board in boards if board.benchmark_key == standing.benchmark]
+    return next((b for b in same_benchmark if b.suite and b.suite.pk == standing.suite_id), same_benchmark[0])
+
+
+def load_table(board: Board, visitor: Visitor, condition: str = "") -> Table:
+    """Without a condition that has rows, the table opens on the first that has."""
+    version = board.standings().filter(is_public=True).aggregate(count=Count("*"), sum=Sum("revision"))
+    public = _public_rows(board, (version["count"], version["sum"]))
+    own = _load(board.standings().filter(is_public=False, entrant__owner=visitor.pk)) if visitor.pk else []
+
+    labels = board.benchmark.conditions
+    present = public.conditions | {standing.condition for standing in own}
+    conditions = {key: labels.get(key, key) for key in [*labels, *sorted(present)] if key in present}
+    if condition not in conditions:
+        condition = next(iter(conditions or labels))
+
+    groups = dict(public.groups(condition))
+    for cohort, private in group_rows(board.benchmark, own, condition).items():
+        others = groups.get(cohort, Group(board.benchmark, cohort, []))
+        for row in private.rows:
+            row.would_rank = others.place_of(row) if row.can_be_ranked else None
+        _place_among_published(private, groups)
+        groups[cohort] = Group(board.benchmark, cohort, others.rows + private.rows)
+        groups[cohort].sort()
+    return Table(board, condition, conditions, sorted(groups.values(), key=lambda group: group.order))
+
+
+class _PublicRows:
+    """What everyone sees of a board, ranked once per process and kept until a standing changes."""
+
+    def __init__(self, board: Board) -> None:
+        self._benchmark = board.benchmark
+        self._standings = _load(board.standings().filter(is_public=True))
+        self._groups: dict[str, dict[Cohort, Group]] = {}
+        self.conditions = {standing.condition for standing in self._standings}
+        published = [standing for standing in self._standings if standing.suite_id is None]
+        full_round = max((standing.tasks_run or 0 for standing in published), default=0)
+        for standing in published:
+            standing.tasks_total = full_round
+
+    def groups(self, condition: str) -> dict[Cohort, Group]:
+        if condition not in self._groups:
+            groups = group_rows(self._benchmark, self._standings, condition)
+            for group in groups.values():
+                assign_ranks(group)
+                _place_among_published(group, groups)
+            self._groups[condition] = groups
+        return self._groups[condition]
+
+
+@functools.lru_cache(maxsize=16)
+def _public_rows(board: Board, _version: tuple[int, int]) -> _PublicRows:
+    return _PublicRows(board)
+
+
+def _load(standings: StandingQuerySet) -> list[Standing]:
+    return list(standings.select_related("entrant__owner"))
+
+
+def _place_among_published(group: Group, groups: dict[Cohort, Group]) -> None:
+    """Only whole apps, scored by today's rules on the very tasks that the authors used, can be placed."""
+    published = next((other for other in groups.values() if other.cohort.origin == Origin.PUBLISHED), None)
+    if not published or group.cohort.origin != Origin.SCORED_HERE or group.cohort.front_end_only or group.is_outdated:
+        return
+    figures = [row.standing for row in published.rows if row.standing.suite_id is None]
+    their_tasks = next((standing.task_means.keys() for standing in figures if standing.task_means), None)
+    for row in group.rows:
+        if row.can_be_ranked and row.standing.task_means.keys() == their_tasks:
+            row.rank_among_published = published.place_of(row)

@@ -1,0 +1,35 @@
+"""Serves stored screenshots and mockups, whole or as thumbnails. Callers check who may see them first."""
+
+import io
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.http import FileResponse, Http404
+from django.utils.cache import patch_cache_control
+from PIL import Image, ImageOps
+
+THUMBNAIL_SIZE = (360, 225)
+
+
+def image_response(name: str, *, thumbnail: bool) -> FileResponse:
+    try:
+        response = FileResponse(default_storage.open(_thumbnail(name) if thumbnail else name))
+    except OSError as error:
+        raise Http404("The image is missing or cannot be read") from error
+    # Already compressed: this keeps the gzip middleware's hands off it.
+    response["Content-Encoding"] = "identity"
+    # Private, because a submission can be withdrawn and no shared cache may outlive that.
+    patch_cache_control(response, private=True, max_age=3600)
+    return response
+
+
+def _thumbnail(name: str) -> str:
+    """The top of the page. It is made on first use and kept beside the image, with which it is deleted."""
+    thumbnail_name = f"{name}.thumb.webp"
+    if default_storage.exists(thumbnail_name):
+        return thumbnail_name
+    encoded = io.BytesIO()
+    with default_storage.open(name) as file, Image.open(file) as image:
+        top = image.crop((0, 0, image.width, min(image.height, image.width))).convert("RGB")
+        ImageOps.fit(top, THUMBNAIL_SIZE, Image.Resampling.LANCZOS, centering=(0.5, 0)).save(encoded, "WEBP")
+    return default_storage.save(thumbnail_name, ContentFile(encoded.getvalue()))

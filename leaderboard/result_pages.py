@@ -1,0 +1,65 @@
+"""What a benchmark adds to the pages that every benchmark has. `leaderboard.registry` lists who does."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from django.http import HttpRequest, HttpResponse
+
+from benchmark.models import Evaluation, Suite, Task
+from benchmark.models.submissions import Visitor
+from replays.links import Link
+from replays.models import Trajectory
+
+
+@dataclass(frozen=True)
+class Part:
+    """A template for a page to include, with what it needs."""
+
+    template: str
+    context: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ItemRecord:
+    """How all entrants together did on one item."""
+
+    mean: float
+    best: float
+
+
+# By group and id.
+ItemRecords = dict[tuple[str, int], ItemRecord]
+
+
+class ResultPages(Protocol):
+    """Whatever takes `show_items` must give away nothing about single items without it."""
+
+    # The benchmark's section of the page on how scores are made.
+    methods_template: str
+    # What it calls a group of items and an item, such as "page" and "anchor".
+    group_noun: str
+    item_noun: str
+
+    def group_title(self, group: str) -> str: ...
+
+    def run(self, request: HttpRequest, evaluation: Evaluation, show_items: bool) -> Part: ...
+
+    def task(
+        self, request: HttpRequest, task: Task, condition: str, records: ItemRecords, show_items: bool
+    ) -> Part: ...
+
+    def side_by_side(self, evaluations: list[Evaluation], group: str, show_items: bool) -> Part: ...
+
+    def images(self, evaluation: Evaluation, show_items: bool) -> Collection[str]:
+        """The files of its evidence folder that may be served. The first stands for the run."""
+
+    def extra(self, request: HttpRequest, evaluation: Evaluation, name: str) -> HttpResponse:
+        """A download or a link about a run's items, under a name of the benchmark's choosing."""
+
+    def step_links(self, evaluation: Evaluation, trajectory: Trajectory) -> Iterable[Link]:
+        """From the steps of a run's log to the items that they wrote."""
+
+
+def may_see_items(visitor: Visitor, suite: Suite) -> bool:
+    return not suite.hide_items or getattr(visitor, "is_staff", False)

@@ -1,0 +1,287 @@
+"""Turns an entrant's runs and published figures into its stored standings."""
+
+import random
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+
+from benchmark.models import Entrant, Evaluation, Origin, PublishedResult, Run, Task
+from benchmark.registry import BENCHMARKS
+from leaderboard.formatting import natural_order
+from leaderboard.models import Cohort, Standing, TaskStanding
+from leaderboard.uncertainty import bootstrap_interval
+from replays.models import Trajectory
+
+# An item passes when it gets full marks.
+PASS_MARK = 0.999
+TOKEN_PARTS = ("input", "cache_write", "cache_read", "output", "undivided")
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One task of one round. Published figures have no run, and an unfinished run has no metrics."""
+
+    metrics: Mapping[str, float] | None
+    run: Run | None = None
+    item_scores: Sequence[float] = ()
+
+
+Round = dict[str, Attempt]
+
+
+@dataclass
+class Draft:
+    standing: Standing
+    # By task name, the kind of each of its items.
+    tasks: dict[str, list[str]]
+    rounds: list[Round] = field(default_factory=list)
+    published: PublishedResult | None = None
+
+    @property
+    def finished_rounds(self) -> list[Round]:
+        return [round_ for round_ in self.rounds if all(attempt.metrics is not None for attempt in round_.values())]
+
+    @property
+    def scored_round_count(self) -> int:
+        return sum(any(attempt.metrics is not None for attempt in round_.values()) for round_ in self.rounds)
+
+
+@transaction.atomic
+def refresh_standings(entrant_id: int, **_signal: object) -> None:
+    # The lock makes workers that finish two runs of one entrant at once take turns.
+    entrant = Entrant.objects.select_for_update(no_key=True).filter(pk=entrant_id).first()
+    if entrant is None:
+        return
+    drafts = _drafts_from_runs(entrant)
+    for result in entrant.published_results.filter(benchmark__in=BENCHMARKS):
+        behind = [draft for draft in drafts if _is_evidence_for(draft.standing, result)]
+        drafts = [draft for draft in drafts if draft not in behind]
+        drafts.append(_draft_from_published(result, behind))
+
+    rounds_scored: Counter[object] = Counter()
+    for draft in drafts:
+        rounds_scored[_place(draft.standing)] += draft.scored_round_count
+    deleted = Counter(entrant.deleted_rounds.values_list("suite", "condition"))
+
+    # Links to a comparison name standings, so one that stays keeps its id.
+    stored = {(_place(standing), standing.is_public): standing.pk for standing in entrant.standings.all()}
+    TaskStanding.objects.filter(standing__entrant=entrant).delete()
+    for draft in drafts:
+        standing = draft.standing
+        standing.pk = stored.pop((_place(standing), standing.is_public), None)
+        standing.rounds = draft.scored_round_count
+        standing.rounds_scored = rounds_scored[_place(standing)]
+        if standing.suite_id and standing.origin == Origin.SCORED_HERE:
+            standing.rounds_scored += deleted[standing.suite_id, standing.condition]
+        standing.revision = random.getrandbits(31)
+        task_standings = _add_up(draft)
+        standing.save()
+        TaskStanding.objects.bulk_create(task_standings)
+    Standing.objects.filter(pk__in=stored.values()).delete()
+
+
+def _place(standing: Standing) -> tuple[str, int | None, str, Cohort]:
+    return standing.benchmark, standing.suite_id, standing.condition, standing.cohort
+
+
+def _drafts_from_runs(entrant: Entrant) -> list[Draft]:
+    runs = (
+        Run.objects.filter(submission__entrant=entrant, submission__suite__benchmark__in=BENCHMARKS)
+        .select_related("submission__suite", "trajectory")
+        .prefetch_related("evaluations")
+        .order_by("submission_id", "round")
+    )
+    rounds: dict[object, list[Run]] = defaultdict(list)
+    for run in runs:
+        rounds[run.submission_id, run.condition, run.round].append(run)
+    task_names: dict[int, str] = {}
+    suite_tasks: dict[int, dict[str, list[str]]] = defaultdict(dict)
+    for task in Task.objects.filter(suite__in={run.submission.suite_id for run in runs}):
+        task_names[task.pk] = task.name
+        suite_tasks[task.suite_id][task.name] = [kind for _group, _id, kind in task.items]
+
+    drafts: dict[object, Draft] = {}
+    for round_runs in rounds.values():
+        submission = round_runs[0].submission
+        for rules_version, judge in _scorings(round_runs):
+            standing = Standing(
+                entrant=entrant,
+                benchmark=submission.suite.benchmark,
+                suite=submission.suite,
+                condition=round_runs[0].condition,
+                origin=submission.origin,
+                rules_version=rules_version,
+                judge=judge,
+                front_end_only=any(run.front_end_only for run in round_runs),
+                is_public=submission.is_public,
+            )
+            key = (_place(standing), standing.is_public)
+            draft = drafts.setdefault(key, Draft(standing, suite_tasks[submission.suite_id]))
+            attempts = {task_names[run.task_id]: _attempt(run, standing) for run in round_runs}
+            if submission.origin != Origin.SCORED_HERE:
+                # Nothing here will ever score these: a run that came without a result is a missing one.
+                attempts = {name: attempt for name, attempt in attempts.items() if attempt.metrics is not None}
+            draft.rounds.append(attempts)
+    return list(drafts.values())
+
+
+def _scorings(runs: list[Run]) -> list[tuple[str, str]]:
+    """The rules and judges by which a round has been, or is being, scored."""
+    found = {(evaluation.rules_version, evaluation.judge) for run in runs for evaluation in run.evaluations.all()}
+    submission = runs[0].submission
+    evaluator = BENCHMARKS[submission.suite.benchmark].evaluator
+    is_pending = submission.origin == Origin.SCORED_HERE and any(run.status != Run.Status.SCORED for run in runs)
+    if evaluator and is_pending and all(version != evaluator.rules_version for version, _judge in found):
+        found.add((evaluator.rules_version, ""))
+    return sorted(found)
+
+
+def _attempt(run: Run, standing: Standing) -> Attempt:
+    evaluation: Evaluation
+    for evaluation in run.evaluations.all():
+        if (evaluation.rules_version, evaluation.judge) == (standing.rules_version, standing.judge):
+            return Attempt(evaluation.metrics, run, evaluation.item_scores.get(_ranking_key(standing), ()))
+    return Attempt(None, run)
+
+
+def _ranking_key(standing: Standing) -> str:
+    return BENCHMARKS[standing.benchmark].metrics[0].key
+
+
+def _is_evidence_for(standing: Standing, result: PublishedResult) -> bool:
+    place = (standing.origin, standing.benchmark, standing.condition)
+    return standing.is_public and place == (Origin.PUBLISHED, result.benchmark, result.condition)
+
+
+def _draft_from_published(result: PublishedResult, behind: list[Draft]) -> Draft:
+    """The authors' figures, with whichever of their runs were ingested as the evidence behind them."""
+    rounds: dict[int, Round] = defaultdict(dict)
+    tasks: dict[str, list[str]] = {}
+    for draft in behind:
+        tasks |= draft.tasks
+        for round_ in draft.rounds:
+            for name, attempt in round_.items():
+                rounds[attempt.run.round if attempt.run else 0][name] = attempt
+    for score in result.task_scores:
+        tasks.setdefault(score["task"], [])
+        rounds[score["round"]].setdefault(score["task"], Attempt(score["metrics"]))
+    standing = Standing(
+        entrant_id=result.entrant_id,
+        benchmark=result.benchmark,
+        condition=result.condition,
+        origin=Origin.PUBLISHED,
+        is_public=True,
+    )
+    tasks = {name: tasks[name] for name in sorted(tasks, key=natural_order)}
+    return Draft(standing, tasks, [rounds[number] for number in sorted(rounds)], result)
+
+
+def _add_up(draft: Draft) -> list[TaskStanding]:
+    standing, finished = draft.standing, draft.finished_rounds
+    ranking = _ranking_key(standing)
+    results = [attempt.metrics for round_ in finished for attempt in round_.values() if attempt.metrics is not None]
+    # A metric that some run lacks is unknown, not 0.
+    keys = [key for key in (results[0] if results else ()) if all(key in result for result in results)]
+
+    def value(round_: Round, task: str, key: str) -> float:
+        return (round_[task].metrics or {})[key] if task in round_ else 0.0
+
+    task_standings = [
+        TaskStanding(
+            standing=standing,
+            task=task,
+            metrics={key: statistics.fmean(value(round_, task, key) for round_ in finished) for key in keys},
+            attempts=[_describe(round_[task], ranking) if task in round_ else {} for round_ in draft.rounds],
+            item_scores=_pack_items([round_.get(task) for round_ in finished], len(kinds)),
+        )
+        for task, kinds in draft.tasks.items()
+    ]
+    standing.metrics = {key: statistics.fmean(task.metrics[key] for task in task_standings) for key in keys}
+    if ranking in keys:
+        standing.task_means = {task.task: task.metrics[ranking] for task in task_standings}
+        standing.interval = bootstrap_interval(list(standing.task_means.values()))
+        standing.round_scores = [
+            statistics.fmean(value(round_, task, ranking) for task in draft.tasks) for round_ in finished
+        ]
+        standing.standard_deviation = statistics.stdev(standing.round_scores) if len(finished) > 1 else None
+    standing.tasks_run = min(map(len, draft.rounds), default=None)
+    standing.tasks_total = len(draft.tasks) or None
+
+    open_runs = [a.run for round_ in draft.rounds for a in round_.values() if a.run and a.metrics is None]
+    standing.runs_errored = sum(run.status == Run.Status.ERROR for run in open_runs)
+    standing.runs_waiting = len(open_runs) - standing.runs_errored
+    standing.pass_rates = _pass_rates(finished, draft.tasks)
+    _add_usage(standing, [a.run.trajectory for r in finished for a in r.values() if a.run and a.run.trajectory])
+    if draft.published:
+        _prefer_published(standing, draft.published)
+    return task_standings
+
+
+def _prefer_published(standing: Standing, result: PublishedResult) -> None:
+    if not result.task_scores:
+        # Ingested runs may be only some of those behind the figure, so nothing is concluded from them.
+        standing.metrics, standing.task_means, standing.round_scores = {}, {}, []
+        standing.rounds = standing.rounds_scored = 0
+        standing.interval = standing.standard_deviation = None
+    standing.metrics |= result.metrics
+    if result.standard_deviation is not None:
+        standing.standard_deviation = result.standard_deviation
+    # The board, which sees the other published rows, knows how many tasks a full round has.
+    standing.tasks_run, standing.tasks_total = result.tasks_averaged, None
+    standing.tokens, standing.cost_usd = result.tokens_per_task, result.cost_per_task_usd
+    standing.cost_is_estimate = False
+    standing.note, standing.as_of = result.note, result.as_of
+
+
+def _describe(attempt: Attempt, ranking: str) -> dict[str, Any]:
+    described = {
+        "score": (attempt.metrics or {}).get(ranking),
+        "run": attempt.run and attempt.run.pk,
+        "status": attempt.run.status if attempt.run and attempt.metrics is None else None,
+    }
+    return {key: value for key, value in described.items() if value is not None}
+
+
+def _pack_items(attempts: list[Attempt | None], count: int) -> bytes:
+    known = [attempt.item_scores for attempt in attempts if attempt and count and len(attempt.item_scores) == count]
+    if not known:
+        return b""
+    scores = np.array(known)
+    # As in the score itself, a round that left the task out counts 0.
+    means = scores.sum(axis=0) / (len(known) + attempts.count(None))
+    return np.array([means, scores.max(axis=0)], "<f4").tobytes()
+
+
+def _pass_rates(rounds: list[Round], tasks: dict[str, list[str]]) -> dict[str, float]:
+    passed: Counter[str] = Counter()
+    tried: Counter[str] = Counter()
+    for round_ in rounds:
+        for task, attempt in round_.items():
+            if len(attempt.item_scores) == len(kinds := tasks[task]):
+                tried.update(kinds)
+                passed.update(
+                    kind for kind, score in zip(kinds, attempt.item_scores, strict=True) if score >= PASS_MARK
+                )
+    return {kind: passed[kind] / count for kind, count in tried.items()}
+
+
+def _add_usage(standing: Standing, logs: list[Trajectory]) -> None:
+    standing.tokens = _median_of_known(log.fresh_tokens for log in logs)
+    standing.cost_usd = _median_of_known(log.cost_usd for log in logs)
+    standing.cost_is_estimate = any(log.cost_kind not in ("", Trajectory.CostKind.REPORTED) for log in logs)
+    standing.seconds = _median_of_known(log.wall_seconds for log in logs)
+    parts = {part: _median_of_known(getattr(log, f"{part}_tokens") for log in logs) for part in TOKEN_PARTS}
+    standing.token_parts = {part: count for part, count in parts.items() if count}
+    work = sum((Counter(log.work_counts) for log in logs), Counter[str]())
+    standing.work_shares = {kind: count / work.total() for kind, count in work.items()}
+
+
+def _median_of_known(values: Iterable[float | None]) -> float | None:
+    """The median, which is what VISTA publishes: one runaway log does not move it."""
+    known = [value for value in values if value is not None]
+    return statistics.median(known) if known else None

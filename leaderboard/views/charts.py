@@ -1,0 +1,54 @@
+import functools
+
+import plotly
+from django.http import HttpRequest, HttpResponse
+from django.utils.text import compress_string
+from django.views.decorators.cache import cache_control
+from django.views.decorators.http import require_safe
+from django.views.decorators.vary import vary_on_headers
+from plotly.offline import get_plotlyjs
+
+from leaderboard.charts import CHARTS
+from leaderboard.selection import Selection
+from leaderboard.views.boards import render_board_page
+
+YEAR = 365 * 24 * 3600
+
+
+@require_safe
+def charts(request: HttpRequest, slug: str) -> HttpResponse:
+    selection = Selection.from_request(request, slug)
+    rows = selection.rows
+    picked = {key: chart.pick(rows) for key, chart in CHARTS.items()}
+    key = request.GET.get("chart", "")
+    if key not in CHARTS:
+        key = next((key for key in CHARTS if picked[key]), "")
+    drawing = CHARTS[key].draw(selection, picked[key]) if key and picked[key] else None
+    context = {
+        "chart_key": key,
+        "chart": CHARTS.get(key),
+        "chart_tabs": [(k, CHARTS[k].label, selection.query(chart=k)) for k in CHARTS if picked[k] or k == key],
+        "without_data": [CHARTS[k].label.lower() for k in CHARTS if not picked[k]],
+        "drawing": drawing,
+        "figure": drawing and drawing.figure.to_plotly_json(),
+        "left_out": len(rows) - len(picked.get(key, rows)),
+        "plotly_version": plotly.__version__,
+    }
+    return render_board_page(request, selection, "leaderboard/charts.html", context, chart=key)
+
+
+@require_safe
+@vary_on_headers("Accept-Encoding")
+@cache_control(public=True, max_age=YEAR, immutable=True)
+def plotly_script(request: HttpRequest) -> HttpResponse:
+    """The copy of plotly.js inside the Python package, so that the two always agree. Links carry its version."""
+    if "gzip" in request.headers.get("Accept-Encoding", ""):
+        return HttpResponse(
+            _compressed_plotly(), "text/javascript; charset=utf-8", headers={"Content-Encoding": "gzip"}
+        )
+    return HttpResponse(get_plotlyjs(), "text/javascript; charset=utf-8")
+
+
+@functools.cache
+def _compressed_plotly() -> bytes:
+    return compress_string(get_plotlyjs().encode())
