@@ -36,7 +36,7 @@ class Trajectory(models.Model):
     title = models.CharField(max_length=300)
     # What it belongs with, such as a set of runs. The list of replays filters by it.
     collection = models.CharField(max_length=200, blank=True)
-    # A lone upload is its owner's to publish and delete. Any other follows whatever stored it.
+    # A lone upload is its owner's to delete. Any other follows whatever stored it.
     is_lone_upload = models.BooleanField(default=False)
     # Set where storing must be safe to repeat: a digest of the log and its place in an archive.
     import_key = models.CharField(max_length=64, blank=True)

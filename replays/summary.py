@@ -36,6 +36,27 @@ def dollars(usd: float | None) -> str:
     return f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${usd:.4f}"
 
 
+def figures(trajectory: Trajectory) -> list[tuple[str, str, str]]:
+    """Each total's name, its value, and a remark on how sure it is."""
+    tokens = {
+        "Input tokens": trajectory.input_tokens,
+        "Cache read": trajectory.cache_read_tokens,
+        "Cache write": trajectory.cache_write_tokens,
+        "Output tokens": trajectory.output_tokens,
+    }
+    if all(number is None for number in tokens.values()):
+        tokens = {"Tokens": trajectory.undivided_tokens}
+    return [
+        ("Time", duration(trajectory.wall_seconds), ""),
+        ("Tool calls", count(trajectory.tool_calls), ""),
+        *(
+            (name, count(number), "or more" if trajectory.tokens_partial and number else "")
+            for name, number in tokens.items()
+        ),
+        ("Cost", dollars(trajectory.cost_usd), trajectory.get_cost_kind_display()),
+    ]
+
+
 def as_json(trajectory: Trajectory, totals: Totals) -> dict[str, Any]:
     extra: dict[str, Any] = {
         "harness_version": totals.harness_version,

@@ -123,17 +123,9 @@ def _table(trajectory: Trajectory) -> str:
         "Harness": f"{trajectory.harness} {trajectory.harness_version}".strip(),
         "Model": trajectory.model,
         "Outcome": trajectory.get_outcome_display(),
-        "Wall time": summary.duration(trajectory.wall_seconds),
         "Steps": summary.count(trajectory.step_count),
-        "Tool calls": summary.count(trajectory.tool_calls),
-        "Input tokens": summary.count(trajectory.input_tokens),
-        "Cache read": summary.count(trajectory.cache_read_tokens),
-        "Cache write": summary.count(trajectory.cache_write_tokens),
-        "Output tokens": summary.count(trajectory.output_tokens),
-        "Cost": ", ".join(filter(None, [summary.dollars(trajectory.cost_usd), trajectory.get_cost_kind_display()])),
+        **{name: ", ".join(filter(None, words)) for name, *words in summary.figures(trajectory)},
     }
-    if trajectory.undivided_tokens is not None:
-        rows["All tokens"] = summary.count(trajectory.undivided_tokens)
     # A log's words must not reach the terminal as control codes.
     printable = {label: "".join(filter(str.isprintable, value)) or summary.UNKNOWN for label, value in rows.items()}
     return "\n".join([*(f"{label:<15}{value}" for label, value in printable.items()), *trajectory.notes])
