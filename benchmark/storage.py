@@ -56,6 +56,8 @@ def delete_folder(folder: str) -> None:
 def open_in_place(name: str) -> IO[bytes]:
     """Fetches only the parts that are read. A bucket's own `open` would download a whole zip for each of its runs."""
     if bucket := getattr(default_storage, "bucket", None):
+        if not default_storage.exists(name):
+            raise FileNotFoundError(name)
         return io.BufferedReader(_RangeReader(bucket.Object(name)), buffer_size=1 << 20)
     return Path(default_storage.path(name)).open("rb")
 

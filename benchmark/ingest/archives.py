@@ -1,6 +1,7 @@
 """Runs that a benchmark's authors published with their result files: they become the evidence behind their rows."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from benchmark.models import Origin, PublishedResult, Run, Submission, Suite, Ta
 from benchmark.plugin import Benchmark, FoundRun, RunLayout, Scored
 from benchmark.registry import BENCHMARKS
 from benchmark.signals import results_changed
+from replays.archive import Details, details_from_folders, run_folder
 from replays.models import Trajectory
 
 RULES_VERSION = "published"
@@ -22,31 +24,55 @@ RESULT_BYTES = 50 << 20
 SAME_SCORE = 0.002
 
 
-def ingest_results(root: Path, replays: Mapping[Path, Trajectory]) -> Iterator[str]:
-    """`replays` is keyed by run folder. Yields a line for each set of runs, and for each thing that it left out."""
-    tree = FileTree.of_folder(root)
-    for benchmark in BENCHMARKS.values():
-        if not (layout := benchmark.layout):
-            continue
-        tasks = Task.objects.filter(suite__benchmark=benchmark.key, suite__is_demo=False).select_related("suite")
-        names = {task.name for task in tasks}
-        sets = sorted({(root / run.folder).parent for run in layout.find_runs(tree, names) if run.result})
-        if sets and not names:
-            yield f"Result files were left out: ingest {benchmark.name}'s tasks, then this folder again."
-            continue
-        for folder in sets:
-            # Rounds are numbered within a set, even when one run of it was asked for.
-            own = FileTree.of_folder(folder) if folder != root.parent else _within(folder, root.name, tree)
-            runs = [run for run in layout.find_runs(own, names) if run.result and "/" not in run.folder]
-            suites = {task.suite for task in tasks}
-            suite = max(suites, key=lambda s: (s.tasks.filter(name__in=[run.task for run in runs]).count(), s.pk))
-            yield from _ingest_set(
-                benchmark, layout, suite, own, runs, {r: replays.get(folder / r.folder) for r in runs}
-            )
+class RunArchive:
+    """A folder of sets of runs. Any benchmark's layout may be in it, and logs that belong to none."""
 
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.tree = FileTree.of_folder(root)
+        self._tasks = list(Task.objects.filter(suite__is_demo=False).select_related("suite").defer("items"))
+        self._runs = {
+            root / run.folder: (benchmark, run)
+            for benchmark in BENCHMARKS.values()
+            if benchmark.layout
+            for run in benchmark.layout.find_runs(self.tree, self._task_names(benchmark))
+        }
 
-def _within(parent: Path, name: str, tree: FileTree) -> FileTree:
-    return FileTree(parent.name, [f"{name}/{path}" for path in tree.paths], lambda path: (parent / path).open("rb"))
+    def describe(self, log: Path) -> Details:
+        details = details_from_folders(log)
+        if not (found := self._runs.get(run_folder(log))):
+            return details
+        return details._replace(model=found[1].entrant.model, harness_version=found[1].entrant.harness_version)
+
+    def ingest_results(self, replays: Mapping[Path, Trajectory]) -> Iterator[str]:
+        """`replays` is keyed by run folder. Yields a line for each set of runs, and for each thing left out."""
+        sets = {folder.parent: benchmark for folder, (benchmark, run) in self._runs.items() if run.result}
+        for folder, benchmark in sorted(sets.items()):
+            if not (benchmark.layout and (names := self._task_names(benchmark))):
+                yield f"{folder.name}: results left out. Ingest {benchmark.name}'s tasks, then this folder again."
+                continue
+            # Rounds are numbered within a set.
+            tree = self._tree_of(folder)
+            runs = [run for run in benchmark.layout.find_runs(tree, names) if run.result and "/" not in run.folder]
+            own = {run: replays.get(folder / run.folder) for run in runs}
+            yield from _ingest_set(benchmark, benchmark.layout, self._suite_for(benchmark, runs), tree, own)
+
+    def _task_names(self, benchmark: Benchmark) -> set[str]:
+        return {task.name for task in self._tasks if task.suite.benchmark == benchmark.key}
+
+    def _suite_for(self, benchmark: Benchmark, runs: list[FoundRun]) -> Suite:
+        """The newest of those that know most of the tasks."""
+        wanted = {run.task for run in runs}
+        known = Counter(task.suite for task in self._tasks if task.name in wanted)
+        suites = {task.suite for task in self._tasks if task.suite.benchmark == benchmark.key}
+        return max(suites, key=lambda suite: (known[suite], suite.pk))
+
+    def _tree_of(self, folder: Path) -> FileTree:
+        if folder != self.root.parent:
+            return FileTree.of_folder(folder)
+        # One run was asked for, and its neighbours were not.
+        paths = [f"{self.root.name}/{path}" for path in self.tree.paths]
+        return FileTree(folder.name, paths, lambda path: (folder / path).open("rb"))
 
 
 def _ingest_set(
@@ -54,12 +80,11 @@ def _ingest_set(
     layout: RunLayout,
     suite: Suite,
     tree: FileTree,
-    runs: list[FoundRun],
     replays: Mapping[FoundRun, Trajectory | None],
 ) -> Iterator[str]:
     tasks = {task.name: task for task in suite.tasks.all()}
     scores: dict[FoundRun, Scored] = {}
-    for run in runs:
+    for run in replays:
         try:
             if run.task not in tasks:
                 raise BadInput(f"{suite} has no task “{run.task}”")
@@ -78,7 +103,7 @@ def _ingest_set(
         submission, _ = Submission.objects.get_or_create({"is_public": True}, **key)
         for found, scored in scores.items():
             place = {"task": tasks[found.task], "condition": found.condition, "round": found.round}
-            run, is_new = submission.runs.get_or_create({"status": Run.Status.SCORED, "progress": 1}, **place)
+            run, is_new = submission.runs.get_or_create(defaults={"status": Run.Status.SCORED, "progress": 1}, **place)
             if is_new:
                 build_evaluation(run, RULES_VERSION, scored, run.storage_folder).save()
                 added += 1

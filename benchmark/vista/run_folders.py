@@ -42,6 +42,10 @@ r1_4_forum_c4/
 _ROUND = re.compile(r"(?:^|_)(?:r|round_?)(\d{1,3})(?=_|$)")
 _CONDITION = re.compile(r"(?:^|_)(c\d)(?=_|$)")
 _RUNNER_NAME = re.compile(r"(?:\d{8}_\d{6}|r\d+)_(.+?)_c\d(?:_.*)?", re.IGNORECASE)
+_CODEX_SET = re.compile(
+    r"_runs_(?:(?P<model>\d\.\d+(?:-(?!high|medium)[a-z]+)?)|codex_(?P<nickname>luna|terra|sol))"
+    r"(?:-high|-medium)?[_-](?P<version>\d{3}(?:\.\d+)?)"
+)
 _LOG = re.compile(r".*\.(jsonl|ndjson|json|txt|log)(\.(zstd?|gz))?", re.IGNORECASE)
 _NOT_A_LOG = re.compile(r"(meta|summary|anchors|eval_result|edits|package(-lock)?)\.jsonl?|.*stderr.*", re.IGNORECASE)
 _MOST_LOGS = 8
@@ -108,7 +112,7 @@ class _Finder:
         return any(_named(below, "workspace") and not app_kind(files) for below, files in inner)
 
     def _read_meta(self, folder: str, files: list[str]) -> dict[str, Any]:
-        """Empty unless the folder has a meta.json that names a task."""
+        """Empty unless the folder has a meta.json that is a run's, not an app's own."""
         if not (name := _named(files, "meta.json")):
             return {}
         path = join(folder, name)
@@ -117,7 +121,7 @@ class _Finder:
         except (ValueError, RecursionError) as error:
             raise BadInput(f"{path} is not valid JSON: {error}.") from error
         fields = {key.lower(): value for key, value in meta.items()} if isinstance(meta, dict) else {}
-        return fields if fields.get("task") or (fields.get("model") and "variant" in fields) else {}
+        return fields if fields.get("task") or (fields.get("model") and self.task_in(folder or self.tree.name)) else {}
 
     def _describe(self, folder: str, meta: dict[str, Any]) -> FoundRun:
         def stated(key: str) -> str:
@@ -133,6 +137,8 @@ class _Finder:
         kind = app_kind(self.tree.under(workspace))
         conditions = (_CONDITION.search(_words(name)) for name in [stated("variant"), *names])
         version = re.search(r"\d[\w.+-]*", stated("cli_version"))
+        harness = HARNESSES.get(stated("cli").lower(), stated("cli"))
+        entrant = EntrantName(stated("model"), harness, version[0] if version else "", stated("effort"))
         return FoundRun(
             folder=folder,
             task=self._task(stated("task"), names),
@@ -141,12 +147,7 @@ class _Finder:
             workspace=workspace,
             logs=_likely_logs(beside),
             result=next((path for path in beside if path.lower().rpartition("/")[2] == "eval_result.json"), ""),
-            entrant=EntrantName(
-                model=stated("model"),
-                harness=HARNESSES.get(stated("cli").lower(), stated("cli")),
-                harness_version=version[0] if version else "",
-                effort=stated("effort"),
-            ),
+            entrant=entrant if meta else _entrant_of_set(names),
             front_end_only=kind == "static",
             has_app=kind is not None,
             obstacle=NEEDS_DOCKER if kind == "compose" else "",
@@ -161,6 +162,19 @@ class _Finder:
             if unknown := _RUNNER_NAME.fullmatch(name):
                 return unknown[1]
         return ""
+
+
+def _entrant_of_set(names: list[str]) -> EntrantName:
+    """What the name of a published set says, for the harnesses whose logs do not name their model."""
+    for name in names:
+        effort = re.search(r"[_-](high|medium)(?:_|$)", name)
+        level = effort[1].title() if effort else ""
+        if codex := _CODEX_SET.match(name):
+            model = f"gpt-{codex['model'] or '5.6-' + codex['nickname']}"
+            return EntrantName(model, HARNESSES["codex"], f"0.{codex['version']}", level)
+        if kimi := re.match(r"_runs_kimi_(k\d[\d.]*)", name):
+            return EntrantName(f"kimi-{kimi[1]}", HARNESSES["kimi"], effort=level)
+    return EntrantName()
 
 
 def _likely_logs(paths: list[str]) -> tuple[str, ...]:

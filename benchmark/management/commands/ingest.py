@@ -13,7 +13,7 @@ from django.template.defaultfilters import pluralize
 from tqdm import tqdm
 
 from benchmark.faults import BadInput
-from benchmark.ingest.archives import ingest_results
+from benchmark.ingest.archives import RunArchive
 from benchmark.ingest.datasets import ingest_datasets
 from benchmark.ingest.figures import find_figures, load_shipped_figures, store_figures
 from benchmark.management.base import SiteCommand
@@ -52,25 +52,27 @@ class Command(SiteCommand):
         for figures in find_figures(tables):
             changed = store_figures(figures, as_of)
             yield (
-                f"{figures.file.name}: {len(figures.rows)} row{pluralize(len(figures.rows))} of {figures.benchmark.name}"
-                f" figures; {changed} published result{pluralize(changed)} added or changed."
+                f"{figures.file.name}: {len(figures.rows)} row{pluralize(len(figures.rows))} "
+                f"of {figures.benchmark.name} figures; {changed} published result{pluralize(changed)} added or changed."
             )
         if path.is_dir():
             replays: dict[Path, Trajectory] = {}
-            yield from self._store_logs(path, replays)
-            yield from ingest_results(path, replays)
+            archive = RunArchive(path)
+            yield from self._store_logs(archive, replays)
+            yield from archive.ingest_results(replays)
 
-    def _store_logs(self, folder: Path, replays: dict[Path, Trajectory]) -> Iterator[str]:
-        if not (logs := find_logs(folder)):
+    def _store_logs(self, archive: RunArchive, replays: dict[Path, Trajectory]) -> Iterator[str]:
+        if not (logs := find_logs(archive.root)):
             return
         new = unusable = 0
-        for log in tqdm(store_folder(folder, logs=logs), total=len(logs), unit="log", disable=None, leave=False):
+        stored = store_folder(archive.root, describe=archive.describe, logs=logs)
+        for log in tqdm(stored, total=len(logs), unit="log", disable=None, leave=False):
             if log.trajectory:
                 replays[run_folder(log.path)] = log.trajectory
                 new += log.is_new
             else:
                 unusable += 1
-                tqdm.write(f"{log.path.relative_to(folder)}: {log.problem}", file=sys.stderr)
+                tqdm.write(f"{log.path.relative_to(archive.root)}: {log.problem}", file=sys.stderr)
         yield f"{len(logs)} log{pluralize(len(logs))}: {new} new public replay{pluralize(new)}, {unusable} unusable."
 
 
