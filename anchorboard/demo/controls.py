@@ -30,12 +30,12 @@ class Design:
 
 
 _HOME = (
-    Control("[data-testid=trails-link]", "navigate", "Trails tab in the header.", target="02_Trails", pinned=True),
+    Control("nav [href='/trails.html']", "navigate", "Trails tab in the header.", target="02_Trails"),
     Control("nav [href='/report.html']", "navigate", "Report tab in the header.", target="03_Report"),
     Control(".forecast", "click", "Forecast opens an outside weather service.", "click_external"),
     Control(".finder input", "input", "Search box in the hero.", pinned=True),
     Control("#packing", "click", "Packing list appears over the page.", "click_popout"),
-    Control("#browse", "navigate", "Browse all leads to the full listing.", target="02_Trails"),
+    Control("#browse", "navigate", "Browse all leads to the full listing.", target="02_Trails", pinned=True),
     Control("#save-lake", "toggle", "Ribbon that keeps the first card for later."),
     Control("#find", "click", "Submits whatever was typed in the hero.", "click_unknown_nav"),
 )
@@ -44,13 +44,13 @@ _TRAILS = (
     Control("#filter", "input", "Filter narrows the routes by name."),
     Control("#loops", "toggle", "Chip that keeps only circular routes."),
     Control("#dogs", "toggle", "Dogs welcome chip."),
-    Control("#tell", "navigate", "Tell us about conditions, under the routes.", target="03_Report"),
+    Control("#tell", "navigate", "Tell us about conditions, under the routes.", target="03_Report", pinned=True),
     Control("#legend", "click", "Legend explains the lines on the map.", "click_popout", pinned=True),
     Control("#directions", "click", "Directions to the trailhead, on an outside site.", "click_external"),
     Control("#zoom", "click", "Magnifies the map."),
 )
 _REPORT = (
-    Control("#back", "navigate", "Back to the map.", target="02_Trails"),
+    Control("#back", "navigate", "Back to the map.", target="02_Trails", pinned=True),
     Control("#where", "input", "Which route was walked.", pinned=True),
     Control("#email", "input", "Optional address for a reply."),
     Control("#mud", "toggle", "Deep mud chip."),
@@ -68,12 +68,12 @@ _SIGN_IN = (
     Control("#enter", "click", "Submits the credentials.", "click_unknown_nav"),
 )
 _TONIGHT = (
-    Control("#to-logbook", "navigate", "Logbook in the side bar.", target="03_Logbook", pinned=True),
+    Control("#to-logbook", "navigate", "Logbook in the side bar.", target="03_Logbook"),
     Control("#search", "input", "Search the queue.", pinned=True),
     Control("#alerts", "click", "Alerts opens the weather warnings.", "click_popout"),
     Control("#figures", "toggle", "Constellations chip above the chart."),
     Control("#shutter", "toggle", "Switch that opens and closes the dome.", pinned=True),
-    Control("#record", "navigate", "Record an observation.", target="03_Logbook"),
+    Control("#record", "navigate", "Record an observation.", target="03_Logbook", pinned=True),
     Control("#leave", "navigate", "Sign out, at the foot of the side bar.", target="01_Sign-in"),
 )
 _LOGBOOK = (

@@ -57,6 +57,7 @@ _SLOPPY_TRAIL_GUIDE = (
     ),
     _fault("The notes field is read-only.", "report.html", '<textarea id="notes"', '<textarea readonly id="notes"'),
     _fault("The trail filter is read-only.", "trails.html", '<input id="filter"', '<input readonly id="filter"'),
+    _fault("The **Deep mud** chip does not respond.", "report.html", 'id="mud" aria-pressed="false"', 'id="mud"'),
     _fault("The search box lacks its test id.", "index.html", ' data-testid="search"', ""),
 )
 _SLOPPY_OBSERVATORY = (
@@ -67,7 +68,7 @@ _SLOPPY_OBSERVATORY = (
         'id="record" href="/logbook"',
         'id="record" href="/signin"',
     ),
-    _fault("**Catalogue** links to nowhere.", _VIEWS, 'href="https://example.org/catalogue"', 'href="#"'),
+    _fault("**Catalogue** links to nowhere.", _VIEWS, 'href="https://catalogue.invalid/"', 'href="#"'),
     _fault("The object field is read-only.", _VIEWS, '<input id="object"', '<input readonly id="object"'),
     _fault("The notes field is read-only.", _VIEWS, '<textarea id="notes"', '<textarea readonly id="notes"'),
     _fault(
@@ -77,6 +78,7 @@ _SLOPPY_OBSERVATORY = (
         "grid-template-rows: 440px 156px; gap: 20px; }\n.controls { order: 1; }",
         remark="The queue matters more than the equipment, so I'll put it first.",
     ),
+    _fault("**Show** does not reveal the password.", _VIEWS, 'id="reveal" aria-pressed="false"', 'id="reveal"'),
     _fault("The email field lacks its test id.", _VIEWS, ' data-testid="email"', ""),
 )
 
@@ -91,9 +93,9 @@ _BROKEN_TRAIL_GUIDE = (
         (
             Edit("index.html", '<a href="/report.html">', '<a href="#">'),
             Edit("index.html", 'id="browse" href="/trails.html"', 'id="browse" href="#"'),
-            Edit("index.html", 'href="https://example.org/forecast"', 'href="#"'),
+            Edit("index.html", 'href="https://forecast.invalid/"', 'href="#"'),
             Edit("trails.html", 'id="tell" href="/report.html"', 'id="tell" href="#"'),
-            Edit("trails.html", 'href="https://example.org/directions"', 'href="#"'),
+            Edit("trails.html", 'href="https://directions.invalid/"', 'href="#"'),
         ),
     ),
     Fault(

@@ -10,7 +10,7 @@ const shell = (content) => `
     <nav>
       <p class="brand">Zenith</p>
       <a href="/" id="to-tonight" ${current("/")}>${icon("moon")} Tonight</a>
-      <a href="/logbook" id="to-logbook" data-testid="logbook-link" ${current("/logbook")}>${icon("book")} Logbook</a>
+      <a href="/logbook" id="to-logbook" ${current("/logbook")}>${icon("book")} Logbook</a>
       <div class="site"><b>North dome</b>400 mm reflector<span>Online</span></div>
       <a href="/signin" id="leave">${icon("leave")} Sign out</a>
     </nav>
@@ -38,7 +38,7 @@ export const signIn = () => `
       </div>
       <button class="button primary" id="enter" type="submit">Sign in</button>
       <p role="alert"></p>
-      <a class="button" id="visit" href="https://example.org/open-evenings">Public open evenings ${icon("out")}</a>
+      <a class="button" id="visit" href="https://open-evenings.invalid/">Public open evenings ${icon("out")}</a>
     </form>
     ${panel("account", "The demo account", "Use admin@test.com with the password Admin1234!")}
   </main>`;
@@ -82,7 +82,7 @@ export const tonight = () => shell(`
           ${target("00:30", "Veil Nebula", "Remnant · 78° high")}
           ${target("02:15", "Andromeda", "Spiral · 59° high")}
         </ol>
-        <a class="button primary" id="record" href="/logbook">Record an observation</a>
+        <a class="button primary" id="record" href="/logbook" data-testid="record">Record an observation</a>
       </section>
     </div>
   </div>
@@ -98,7 +98,7 @@ const entry = (subject, name, detail) => `
 export const logbook = () => shell(`
   <header>
     <div><h1>Logbook</h1><p class="soft">Four plates this season, six hours of gathered light.</p></div>
-    <a class="button" id="catalogue" href="https://example.org/catalogue">Catalogue ${icon("out")}</a>
+    <a class="button" id="catalogue" href="https://catalogue.invalid/">Catalogue ${icon("out")}</a>
     <button class="button" id="summary" popovertarget="season" aria-expanded="false">Summary</button>
   </header>
   <div class="columns">
