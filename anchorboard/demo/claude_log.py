@@ -4,7 +4,22 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from anchorboard.demo.steps import Call, Change, Event, Plan, Read, Recorder, Say, Shell, Step, Think, Write, diff_lines
+from anchorboard.demo.steps import (
+    RUN_FOLDER,
+    WORKSPACE,
+    Call,
+    Change,
+    Event,
+    Plan,
+    Read,
+    Recorder,
+    Say,
+    Shell,
+    Step,
+    Think,
+    Write,
+    diff_lines,
+)
 
 
 def events(steps: list[Step], recorder: Recorder) -> Iterator[Event]:
@@ -14,7 +29,7 @@ def events(steps: list[Step], recorder: Recorder) -> Iterator[Event]:
     yield event(
         "system",
         subtype="init",
-        cwd=recorder.workspace,
+        cwd=WORKSPACE,
         tools=["Bash", "Edit", "Read", "TodoWrite", "Write"],
         mcp_servers=[],
         model=recorder.model,
@@ -38,7 +53,7 @@ def events(steps: list[Step], recorder: Recorder) -> Iterator[Event]:
             yield event("assistant", message=message, parent_tool_use_id=None)
             continue
         call_id = f"toolu_{recorder.new_id().hex[:24]}"
-        name, arguments, answer, detail = _tool(step, recorder)
+        name, arguments, answer, detail = _tool(step)
         use = {"type": "tool_use", "id": call_id, "name": name, "input": arguments}
         yield event("assistant", message=reply | {"content": [use]}, parent_tool_use_id=None)
         recorder.execute(step)
@@ -72,25 +87,25 @@ def _usage(fresh: int, cached: int, output: int) -> dict[str, int]:
     }
 
 
-def _tool(call: Call, recorder: Recorder) -> tuple[str, Event, str, Event | str]:
+def _tool(call: Call) -> tuple[str, Event, str, Event | str]:
     """The tool's name, its input, what the model is told, and the detail logged beside that."""
     match call:
         case Plan(todos):
             items = [{"content": todo, "status": status, "activeForm": todo} for todo, status in todos]
             return "TodoWrite", {"todos": items}, "The to-do list is updated.", {"newTodos": items}
         case Read(path, content):
-            file, lines = f"{recorder.folder}/{path}", content.splitlines()
+            file, lines = f"{RUN_FOLDER}/{path}", content.splitlines()
             numbered = "\n".join(f"{number}\t{line}" for number, line in enumerate(lines, 1))
             read = {"filePath": file, "content": content, "startLine": 1}
             read |= {"numLines": len(lines), "totalLines": len(lines)}
             return "Read", {"file_path": file}, numbered, {"type": "text", "file": read}
         case Write(path, content):
-            file = f"{recorder.workspace}/{path}"
+            file = f"{WORKSPACE}/{path}"
             detail: Event = {"type": "create", "filePath": file, "content": content}
             detail |= {"structuredPatch": [], "originalFile": None}
             return "Write", {"file_path": file, "content": content}, f"Created {file}", detail
         case Change(edit, before, after):
-            file = f"{recorder.workspace}/{edit.path}"
+            file = f"{WORKSPACE}/{edit.path}"
             arguments = {"replace_all": False, "file_path": file, "old_string": edit.old, "new_string": edit.new}
             detail = {"filePath": file, "oldString": edit.old, "newString": edit.new, "originalFile": before}
             detail |= {"structuredPatch": _hunks(before, after), "replaceAll": False}

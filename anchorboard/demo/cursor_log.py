@@ -3,7 +3,22 @@
 import re
 from collections.abc import Iterator
 
-from anchorboard.demo.steps import Call, Change, Event, Plan, Read, Recorder, Say, Shell, Step, Think, Write, diff_lines
+from anchorboard.demo.steps import (
+    RUN_FOLDER,
+    WORKSPACE,
+    Call,
+    Change,
+    Event,
+    Plan,
+    Read,
+    Recorder,
+    Say,
+    Shell,
+    Step,
+    Think,
+    Write,
+    diff_lines,
+)
 
 PROMPT = "This is a scripted demo. Build the app that `inputs/description.md` describes, in the workspace."
 
@@ -12,7 +27,7 @@ def events(steps: list[Step], recorder: Recorder) -> Iterator[Event]:
     def event(kind: str, **fields: object) -> Event:
         return recorder.stamp({"type": kind, **fields, "timestamp_ms": round(recorder.now.timestamp() * 1000)})
 
-    init = {"type": "system", "subtype": "init", "apiKeySource": "login", "cwd": recorder.workspace}
+    init = {"type": "system", "subtype": "init", "apiKeySource": "login", "cwd": WORKSPACE}
     yield recorder.stamp(init | {"model": recorder.model, "permissionMode": "default"})
     yield recorder.stamp({"type": "user", "message": _message("user", PROMPT)})
     inputs: list[tuple[int, int]] = []
@@ -30,7 +45,7 @@ def events(steps: list[Step], recorder: Recorder) -> Iterator[Event]:
             yield event("thinking", subtype="completed")
         else:
             ids = {"call_id": f"call-{recorder.new_id()}", "model_call_id": reply_id}
-            tool, arguments, result = _tool(step, recorder)
+            tool, arguments, result = _tool(step)
             yield event("tool_call", subtype="started", tool_call={tool: {"args": arguments}}, **ids)
             recorder.execute(step)
             finished = {tool: {"args": arguments, "result": result}}
@@ -55,7 +70,7 @@ def _message(role: str, text: str) -> Event:
     return {"role": role, "content": [{"type": "text", "text": text}]}
 
 
-def _tool(call: Call, recorder: Recorder) -> tuple[str, Event, Event]:
+def _tool(call: Call) -> tuple[str, Event, Event]:
     """The tool's key, its arguments and its result."""
     match call:
         case Plan(todos):
@@ -66,14 +81,14 @@ def _tool(call: Call, recorder: Recorder) -> tuple[str, Event, Event]:
             outcome: Event = {"todos": items, "totalCount": len(items), "wasMerge": False}
             return "updateTodosToolCall", {"todos": items, "merge": False}, {"success": outcome}
         case Read(path, content):
-            file, lines = f"{recorder.folder}/{path}", content.count("\n")
+            file, lines = f"{RUN_FOLDER}/{path}", content.count("\n")
             outcome = {"content": content, "totalLines": lines, "fileSize": len(content.encode()), "path": file}
             outcome["readRange"] = {"startLine": 1, "endLine": lines}
             return "readToolCall", {"path": file}, {"success": outcome}
         case Write(path, content):
-            return _edit(f"{recorder.workspace}/{path}", content, None, content)
+            return _edit(f"{WORKSPACE}/{path}", content, None, content)
         case Change(edit, before, after):
-            return _edit(f"{recorder.workspace}/{edit.path}", edit.new, before, after)
+            return _edit(f"{WORKSPACE}/{edit.path}", edit.new, before, after)
         case Shell(description, command, output, exit_code):
             arguments = {"command": command, "workingDirectory": "", "timeout": 30000, "description": description}
             outcome = {"command": command, "exitCode": exit_code, "signal": "", "stdout": output, "stderr": ""}

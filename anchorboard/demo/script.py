@@ -96,6 +96,8 @@ def perform(task: str, faults: tuple[Fault, ...]) -> tuple[list[Step], dict[str,
     steps += [_plan(story, done=2), _check(test_ids, files)]
     change(story.fix)
     steps.append(_check(test_ids, files))
+    if _absent(test_ids, files):
+        steps.append(Say("The check still fails, but nobody can see a test id. I'll move on."))
     for edit in edits:
         if edit.remark:
             change(edit)

@@ -8,6 +8,9 @@ from typing import Any, Literal
 
 from anchorboard.demo.sources import Edit
 
+RUN_FOLDER = "/demo"
+WORKSPACE = f"{RUN_FOLDER}/workspace"
+
 Event = dict[str, Any]
 Status = Literal["pending", "in_progress", "completed"]
 
@@ -79,14 +82,6 @@ class Recorder:
     context_tokens: int = 2400
     cached_tokens: int = 0
     serial: int = 0
-
-    @property
-    def folder(self) -> str:
-        return f"/demo/{self.run_id}"
-
-    @property
-    def workspace(self) -> str:
-        return f"{self.folder}/workspace"
 
     @property
     def session(self) -> str:
