@@ -12,7 +12,7 @@ from replays.formats.steps import Step
 from replays.models import Trajectory
 from replays.store.layout import Folder, Index, Version, Written
 
-STEP_DECODER = msgspec.json.Decoder(Step)
+STEP_DECODER = msgspec.msgpack.Decoder(Step)
 
 
 class FileState(NamedTuple):
@@ -40,11 +40,11 @@ class Replay:
         self.index = _read_index(storage, trajectory.folder)
         self.rows = self.index.rows
         self.root = self.index.totals.root
-        self._last_block: tuple[str, list[bytes]] = "", []
+        self._last_block: tuple[str, bytes] = "", b""
 
-    def _records(self, name: str) -> list[bytes]:
+    def _block(self, name: str) -> bytes:
         if self._last_block[0] != name:
-            self._last_block = name, self.folder.unpack(name).split(b"\n")
+            self._last_block = name, self.folder.unpack(name)
         return self._last_block[1]
 
     def step(self, number: int) -> Step:
@@ -52,7 +52,7 @@ class Replay:
         if number < 1:
             raise IndexError(number)
         row = self.rows[number - 1]
-        return STEP_DECODER.decode(self._records(f"steps-{row.block}")[row.position])
+        return STEP_DECODER.decode(memoryview(self._block(f"steps-{row.block}"))[row.offset : row.offset + row.size])
 
     def steps(self) -> Iterator[Step]:
         return (self.step(row.number) for row in self.rows)
@@ -61,7 +61,7 @@ class Replay:
         events = [step.excerpt.encode()] if step.excerpt else []
         for line in step.lines:
             block = bisect_right(self.index.log_starts, line) - 1
-            events.append(self._records(f"log-{block}")[line - self.index.log_starts[block]])
+            events.append(self._block(f"log-{block}").split(b"\n")[line - self.index.log_starts[block]])
         return events
 
     def log(self) -> Iterator[bytes]:

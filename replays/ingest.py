@@ -73,15 +73,14 @@ def written_to(
     trajectory.folder = f"replays/{uuid.uuid4().hex}"
     folder = Folder(storage, trajectory.folder)
     try:
-        writer = Writer(folder)
-        with log.open("rb") if isinstance(log, Path) else nullcontext(log) as file:
+        with Writer(folder) as writer, log.open("rb") if isinstance(log, Path) else nullcontext(log) as file:
             totals = read_log(file, writer, name=name, side_files=side_files or no_side_files, secrets=secrets)
-        if totals.format == "transcript" and not writer.rows:
-            raise EmptyLog
-        totals.model = _column(totals.model or trajectory.model, 200)
-        totals.harness_version = _column(totals.harness_version or trajectory.harness_version, 100)
-        totals.harness = _column(totals.harness, 100)
-        index = writer.finish(totals)
+            if totals.format == "transcript" and not writer.rows:
+                raise EmptyLog
+            totals.model = _column(totals.model or trajectory.model, 200)
+            totals.harness_version = _column(totals.harness_version or trajectory.harness_version, 100)
+            totals.harness = _column(totals.harness, 100)
+            index = writer.finish(totals)
         _fill_in(trajectory, index)
         yield index
     except BaseException:

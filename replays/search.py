@@ -1,21 +1,31 @@
 """Finds the steps that hold a text, ignoring letter case."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 from replays.bodies import Replay
 from replays.formats.steps import Step
 from replays.formats.workspace import shorten
-from replays.store.text import blocks_that_may_hold, folded, searchable
+from replays.store.layout import TextBlock, block_threads
+from replays.store.text import SLICE, blocks_that_may_hold, folded, searchable
 
-# Fetching and unpacking release the interpreter's lock, so blocks are read side by side.
-THREADS = 4
 BLOCKS_AT_ONCE = 16
+MOST_MATCHES = 500
+# Once it has a screenful, a search of a large log stops early. The reader can go on from there.
+ENOUGH_MATCHES = 20
+ENOUGH_BLOCKS = 32
 
 
-def find_steps(replay: Replay, query: str, *, most: int, wanted: Callable[[int], bool] = bool) -> list[int]:
-    """The numbers of the first `most` wanted steps that hold `query`."""
+class Found(NamedTuple):
+    numbers: Sequence[int]
+    # There may be more after the last.
+    stopped_early: bool = False
+
+
+def find_steps(replay: Replay, query: str, wanted: Callable[[int], bool] = bool) -> Found:
+    """The numbers of the wanted steps that hold `query`, in order."""
     needle, blocks = folded(shorten(replay.root, query)), replay.index.text_blocks
     candidates = list(range(len(blocks)))
     if replay.index.has_grams:
@@ -25,38 +35,40 @@ def find_steps(replay: Replay, query: str, *, most: int, wanted: Callable[[int],
 
     def scan(block: int) -> list[int]:
         text = replay.folder.unpack(f"text-{block}")
-        return list(filter(wanted, _steps_with(needle, text, blocks[block].steps, blocks[block].ends)))
+        return list(filter(wanted, _steps_with(needle, text, blocks[block])))
 
     found: list[int] = []
-    with ThreadPoolExecutor(THREADS) as pool:
-        for start in range(0, len(candidates), BLOCKS_AT_ONCE):
-            if len(found) == most and found[-1] < first_wanted[candidates[start]]:
-                break
-            for numbers in pool.map(scan, candidates[start : start + BLOCKS_AT_ONCE]):
-                found += numbers
-            found = sorted(found)[:most]
-    return found
+    for start in range(0, len(candidates), BLOCKS_AT_ONCE):
+        # A call is stored when its result comes, so a block not yet read can still hold an early step.
+        certain = found[: bisect_left(found, first_wanted[candidates[start]])]
+        if len(certain) >= (ENOUGH_MATCHES if start >= ENOUGH_BLOCKS else MOST_MATCHES):
+            return Found(certain[:MOST_MATCHES], stopped_early=True)
+        found = sorted(chain(found, *block_threads().map(scan, candidates[start : start + BLOCKS_AT_ONCE])))
+    return Found(found[:MOST_MATCHES], stopped_early=len(found) > MOST_MATCHES)
 
 
-def _steps_with(needle: bytes, text: bytes, steps: list[int], ends: list[int]) -> Iterator[int]:
+def _steps_with(needle: bytes, text: bytes, block: TextBlock) -> Iterator[int]:
     at = text.find(needle)
-    while 0 <= at < len(text):
-        position = bisect_left(ends, at + 1)
-        yield steps[position]
-        at = text.find(needle, ends[position] + 1)
+    while at >= 0:
+        following = bisect_right(block.offsets, at)
+        yield block.steps[following - 1]
+        at = text.find(needle, block.offsets[following]) if following < len(block.offsets) else -1
 
 
 def locate(text: str, query: str) -> int:
     """Where `query` first stands in `text`, or -1. A few letters fold into two, which shifts the answer slightly."""
-    return min(text.casefold().find(query.casefold()), len(text)) if query else -1
+    needle = query.casefold()
+    for start in range(0, len(text) if needle else 0, SLICE):
+        if (at := text[start : start + SLICE + len(needle)].casefold().find(needle)) >= 0:
+            return min(start + at, len(text))
+    return -1
 
 
 def snippet(step: Step, root: str, query: str) -> tuple[str, str, str]:
     """The first match, between the words before and after it."""
     query = shorten(root, query)
-    text = searchable(step, root, [change.changed_lines() for change in step.changes])
-    start = locate(text, query)
-    if start < 0:
-        return "", "", ""
-    end = start + len(query)
-    return text[max(start - 24, 0) : start].rpartition("\n")[2].lstrip(), text[start:end], text[end : end + 80]
+    for text in searchable(step, root, [change.changed_lines() for change in step.changes]):
+        if (start := locate(text, query)) >= 0:
+            end = start + len(query)
+            return text[max(start - 24, 0) : start].rpartition("\n")[2].lstrip(), text[start:end], text[end : end + 80]
+    return "", "", ""

@@ -9,15 +9,14 @@ from django.http import QueryDict
 
 from replays.bodies import Replay
 from replays.formats.steps import WORK_KINDS
-from replays.search import find_steps
+from replays.search import Found, find_steps
 from replays.store.layout import Row
 
 # Steps that are no kind of work are shown as these.
 GROUPS = (*WORK_KINDS, "messages", "reasoning", "other")
-MOST_MATCHES = 500
 LONGEST_QUERY = 200
 MOST_REMEMBERED = 32
-RECENT: dict[tuple[str, "Selection"], list[int]] = {}
+RECENT: dict[tuple[str, "Selection"], Found] = {}
 
 
 def group_of(row: Row) -> str:
@@ -57,20 +56,20 @@ class Selection:
         return bool(self.query or self.groups or self.agent)
 
 
-def select(replay: Replay, selection: Selection) -> Sequence[int]:
+def select(replay: Replay, selection: Selection) -> Found:
     """The numbers of the chosen steps, in order."""
     if not selection:
-        return range(1, len(replay.rows) + 1)
+        return Found(range(1, len(replay.rows) + 1))
     # Stepping through the matches asks for the same search again and again.
     key = replay.folder.path, selection
-    if (numbers := RECENT.get(key)) is None:
-        numbers = RECENT[key] = _select(replay, selection)
+    if (found := RECENT.get(key)) is None:
+        found = RECENT[key] = _select(replay, selection)
         for stale in list(RECENT)[:-MOST_REMEMBERED]:
             RECENT.pop(stale, None)
-    return numbers
+    return found
 
 
-def _select(replay: Replay, selection: Selection) -> list[int]:
+def _select(replay: Replay, selection: Selection) -> Found:
     rows = replay.rows
     if selection.agent:
         family = {selection.agent}
@@ -82,8 +81,8 @@ def _select(replay: Replay, selection: Selection) -> list[int]:
         rows = [row for row in rows if group_of(row) in selection.groups]
     numbers = [row.number for row in rows if row.number > (selection.skip or 0)]
     if selection.query:
-        return find_steps(replay, selection.query, most=MOST_MATCHES, wanted=set(numbers).__contains__)
-    return numbers
+        return find_steps(replay, selection.query, set(numbers).__contains__)
+    return Found(numbers)
 
 
 def before(numbers: Sequence[int], number: int, count: int = 1) -> Sequence[int]:

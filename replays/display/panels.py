@@ -67,7 +67,7 @@ class Painter:
             panels.append(self.code("Command", shorten(self.root, step.command), "sh")._replace(kind="command"))
             self.share = max(1, min(len(changes), MOST_PANELS) // 2)
         elif _has_own_arguments(step):
-            panels.append(self.json("Arguments", shorten(self.root, step.arguments).encode()))
+            panels.append(self.json("Arguments", shorten(self.root, step.arguments.decode()).encode()))
         shown = changes if self.in_full else changes[:MOST_PANELS]
         panels += [self.change(change, is_done=took_effect(step)) for change in shown[: MOST_PANELS * 50]]
         if len(shown) < len(changes):
@@ -172,12 +172,13 @@ class Painter:
         ]
         head = head[:-1] or head
         first_number = text.count("\n", 0, start) + 1
-        lines = [Line(_left_out(text[:start]), change="gap")] if start else []
-        lines += _numbered(head, first_number if numbered else None)
-        rest = text[
-            start + sum(map(len, head)) + len(head) : len(text.removesuffix("\n")) - sum(map(len, tail)) - len(tail)
-        ]
-        lines += [Line(_left_out(rest), change="gap")] if rest else []
+        head_end = start + sum(map(len, head)) + len(head)
+        tail_start = len(text) - text.endswith("\n") - sum(map(len, tail)) - len(tail)
+        lines = (
+            _gap(text, 0, start)
+            + _numbered(head, first_number if numbered else None)
+            + _gap(text, head_end, tail_start)
+        )
         return lines + _numbered(tail, None), True
 
     def _window_of_lines(self, lines: list[Line]) -> tuple[list[Line], bool]:
@@ -198,8 +199,8 @@ class Painter:
 
 def _has_own_arguments(step: Step) -> bool:
     """Whether the arguments say more than the title and the other panels do."""
-    is_plain_read = step.action == "read" and step.arguments.count('":') <= 1
-    return step.arguments not in ("", "{}") and not (step.changes or step.todos or step.text or is_plain_read)
+    is_plain_read = step.action == "read" and step.arguments.count(b'":') <= 1
+    return step.arguments not in (b"", b"{}") and not (step.changes or step.todos or step.text or is_plain_read)
 
 
 def _numbered(lines: list[str], first: int | None) -> list[Line]:
@@ -210,9 +211,11 @@ def _line_count(text: str) -> int:
     return text.count("\n") + (text[-1:] not in ("", "\n"))
 
 
-def _left_out(text: str) -> str:
-    count = _line_count(text)
-    return f"{count:,} lines left out" if count > 1 else f"{len(text):,} characters left out"
+def _gap(text: str, start: int, end: int) -> list[Line]:
+    if end <= start:
+        return []
+    count = text.count("\n", start, end - 1) + 1 if end - start < MOST_DIFFED else 0
+    return [Line(f"{count:,} lines left out" if count > 1 else f"{end - start:,} characters left out", change="gap")]
 
 
 def _note(change: FileChange, is_done: bool) -> str:

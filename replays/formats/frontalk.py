@@ -82,7 +82,7 @@ class FronTalkReader(Reader):
         step.tool, step.title = action[2], self._describe(action[1].removeprefix(action[2]).strip())
         step.work = "inspect" if step.tool in LOOKING else "run"
         step.text = text[: action.start()].strip().removeprefix("Thought:").strip()
-        step.arguments = json_text({"action": action[1].strip()})
+        step.arguments = json_text({"action": action[1].strip()}).encode()
         self.action = self.start_call(None, step, message)
 
     def _describe(self, target: str) -> str:

@@ -1,7 +1,6 @@
 """What the readers of all formats share: numbering steps, pairing calls with results, time and files."""
 
 import base64
-import posixpath
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -21,11 +20,11 @@ from replays.formats.values import (
     parse_json,
     text_of,
 )
-from replays.formats.workspace import MAX_PATH, Workspace, relative_to, shorten
+from replays.formats.workspace import MAX_PATH, Workspace, normal, relative_to, shorten
 
 MAX_STEPS = 200_000
 # Beyond this much, the oldest call stops waiting for its result, which then becomes a step of its own.
-MOST_WAITING_CHARACTERS = 24 * 1024 * 1024
+MOST_WAITING_BYTES = 16 * 1024 * 1024
 MOST_LINES_OF_A_STEP = 50
 WORKSPACE_PATH = re.compile(r"""(?<![\w./-])(?:/[^\s/"'\\:]{1,200}){0,30}?/workspace(?![\w.-])""")
 ANSI_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)?|[()][0-9A-Z]|[=>@-Z])?")
@@ -161,7 +160,7 @@ class Reader:
 
     def set_root(self, folder: Any) -> None:
         if isinstance(folder, str) and 1 < len(folder) <= MAX_PATH and not self.totals.root:
-            self.totals.root = posixpath.normpath(folder.replace("\\", "/"))
+            self.totals.root = normal(folder)
 
     def say(self, kind: Kind, content: Any, title: str = "", excerpt: Any = None) -> None:
         """`content` is text, or a list of texts and images."""
@@ -194,7 +193,7 @@ class Reader:
         self.waiting[call_id] = step
         self.waiting_ids[step.number] = call_id
         self.waiting_size += len(step.arguments)
-        while self.waiting_size > MOST_WAITING_CHARACTERS and len(self.waiting) > 1:
+        while self.waiting_size > MOST_WAITING_BYTES and len(self.waiting) > 1:
             self._close(next(iter(self.waiting.values())))
         return step
 
@@ -266,9 +265,7 @@ class Reader:
 
     def _complete(self, step: Step) -> None:
         if not self.totals.root and step.kind == "call":
-            seen = "\n".join([step.path, *(change.path for change in step.changes), step.command, step.output or ""])
-            if "/workspace" in seen[:2000] and (found := WORKSPACE_PATH.search(seen[:2000])):
-                self.set_root(found[0])
+            self.set_root(_workspace_in(step))
         root = self.totals.root
         if step.command:
             self._follow_shell(step)
@@ -304,6 +301,16 @@ def took_effect(step: Step) -> bool:
     return step.output is not None and (not step.failed or bool(step.command))
 
 
+def _workspace_in(step: Step) -> str | None:
+    """For a log that does not name its folder: benchmarks call it "workspace"."""
+    for path in (step.path, *(change.path for change in step.changes)):
+        if path.startswith("/") and "/workspace/" in path:
+            return path.partition("/workspace/")[0] + "/workspace"
+    text = f"{step.command[:1000]}\n{(step.output or '')[:1000]}"
+    found = WORKSPACE_PATH.search(text) if "/workspace" in text else None
+    return found[0] if found else None
+
+
 def _title(step: Step) -> str:
     if step.todos:
         active = next((todo.text for todo in step.todos if todo.status == "active"), "")
@@ -313,4 +320,4 @@ def _title(step: Step) -> str:
         return ", ".join(dict.fromkeys(change.path for change in step.changes))
     if step.kind != "call":
         return step.title or re.sub(r"(?m)^[#>\s]+|\*\*|`", "", step.text[:1500]) or "Image"
-    return step.title or step.command or step.path or step.arguments.removeprefix("{}")
+    return step.title or step.command or step.path or step.arguments[:1500].decode(errors="ignore").removeprefix("{}")

@@ -64,8 +64,9 @@ def identify(head: bytes, name: str = "") -> Identity | None:
         if not reader.totals.model:
             reader.feed(line)
     totals = reader.totals
-    harness = _harness(totals, name)
-    return Identity(totals.format, totals.model[:200], harness[:100], totals.harness_version[:100], kind.rank)
+    names = totals.model[:200], _harness(totals, name)[:100], totals.harness_version[:100]
+    model, harness, version = (Redactor().redact(text.encode()).decode().replace("\0", "") for text in names)
+    return Identity(totals.format, model, harness, version, kind.rank)
 
 
 def read_log(

@@ -176,6 +176,12 @@ def _touched(command: Command, operands: list[str]) -> Iterator[str]:
         yield command.target
     if name == "mv" or (name in ("sed", "perl") and any(re.match(r"-\w*i", word) for word in arguments)):
         yield from operands
+    elif (
+        name in ("npm", "pnpm", "yarn")
+        and operands[:1] in (["install"], ["i"], ["add"], ["uninstall"])
+        and operands[1:]
+    ):
+        yield "package.json"
     elif name == "cp":
         yield from operands[-1:]
     elif SCRIPT_WRITES.search(script := command.document or " ".join(arguments)):

@@ -119,8 +119,8 @@ class Step(Struct, omit_defaults=True):
     tool: str = ""
     # What the tool does, whatever the harness calls it: a key of `tools.ACTIONS`, or blank.
     action: str = ""
-    # JSON text.
-    arguments: str = ""
+    # A JSON object.
+    arguments: bytes = b""
     command: str = ""
     path: str = ""
     # None: the log holds no result.

@@ -3,9 +3,11 @@
 import re
 from typing import Any, Literal
 
+import msgspec
+
 from replays.formats import shell
 from replays.formats.steps import FileChange, Step, Todo
-from replays.formats.values import Event, first_text, json_text, objects_of, parse_event, text_of, text_or_none
+from replays.formats.values import Event, first_text, objects_of, parse_event, text_of, text_or_none
 
 # Action: its kind of work, and its names in lower case without punctuation.
 ACTIONS = {
@@ -48,7 +50,7 @@ def call_step(tool: str, given: Any) -> Step:
     arguments: Event = parsed if isinstance(parsed, dict) else {"input": given} if given else {}
     name = _plain(tool)
     action = ACTION_OF.get(_plain(text_of(arguments.get("command"))) if name in EDITORS else name, "")
-    step = Step("call", tool=tool[:100], action=action, arguments=json_text(arguments))
+    step = Step("call", tool=tool[:100], action=action, arguments=msgspec.json.encode(arguments))
     step.work = ACTIONS[action][0] if action else "run"
     step.path = first_text(arguments, "file_path", "path", "absolute_path", "filename", "notebook_path", "dir_path")
     step.title = first_text(

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from fnmatch import fnmatchcase
 from typing import IO, NamedTuple
 
 from msgspec.structs import replace
@@ -12,16 +13,23 @@ from replays.formats.steps import FileChange
 MAX_REBUILT_BYTES = 1024 * 1024 * 1024
 MAX_FILE_CHARACTERS = 32 * 1024 * 1024
 MAX_PATH = 1000
+MOST_TOUCHED = 200
+
+
+def normal(path: str) -> str:
+    """One spelling for each place. On macOS, /tmp and /var are also /private/tmp and /private/var."""
+    path = posixpath.normpath(path.replace("\\", "/"))
+    return path.removeprefix("/private") if path.startswith(("/private/tmp/", "/private/var/")) else path
 
 
 def relative_to(root: str, path: str) -> str:
-    path = path.replace("\\", "/")
-    path = posixpath.normpath(path if is_absolute(path) else posixpath.join(root, path))
+    path = normal(path)
+    path = path if is_absolute(path) else posixpath.normpath(posixpath.join(root, path))
     if not root:
         return path
     if path == root or path.startswith(root + "/"):
         return path[len(root) + 1 :] or "."
-    parent = posixpath.dirname(root)
+    parent = root.rpartition("/")[0]
     return ".." + path[len(parent) :] if parent.count("/") > 2 and path.startswith(parent + "/") else path
 
 
@@ -36,9 +44,10 @@ def is_inside(path: str) -> bool:
 
 def shorten(root: str, text: str) -> str:
     """Text with the workspace's long path taken out. A short one such as /app is no burden, and too easily confused."""
-    parent = posixpath.dirname(root)
+    parent = root.rpartition("/")[0]
     if len(root) < 16 or parent not in text:
         return text
+    text = text.replace("/private" + parent, parent)
     text = re.sub(re.escape(root) + r"(?:/(?=[\w.])|(?![\w.-]))", lambda found: "" if found[0] != root else ".", text)
     return text.replace(parent + "/", "../") if parent.count("/") > 2 else text
 
@@ -77,6 +86,9 @@ class Workspace:
         return [change]
 
     def _named(self, path: str) -> list[str]:
+        if "*" in path and path.count("*") < 5:
+            pattern = "*" + path.replace("[", "[[]").removeprefix("./")
+            return [known for known, held in self.files.items() if held and fnmatchcase(known, pattern)][:MOST_TOUCHED]
         same_name = self.by_name.get(posixpath.basename(path), set())
         paths = [path] if path in same_name else sorted(known for known in same_name if known.endswith("/" + path))
         return [path for path in paths if self.files[path]]

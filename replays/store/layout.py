@@ -1,7 +1,7 @@
 """The files of one trajectory, in one flat folder. All but images are zstd.
 
 index      `Index`: a row for each step, and where everything else is
-steps-N    whole steps, as JSON lines
+steps-N    whole steps, as MessagePack
 log-N      the redacted log
 text-N     what search reads: each step's text in lower case
 grams      for a large log, which four-byte sequences each text block holds
@@ -9,7 +9,10 @@ written-N  the code that each step added, for finding who wrote an element
 image-N.*  as they came
 """
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from typing import Literal
 
 from django.core.files.base import ContentFile
@@ -34,7 +37,8 @@ class Row(Struct, array_like=True, gc=False):
     parent: int | None
     seconds: float | None
     block: int
-    position: int
+    offset: int
+    size: int
     # Running totals: input with its cached part, and output.
     tokens_in: int | None = None
     tokens_out: int | None = None
@@ -55,8 +59,8 @@ class Version(Struct, array_like=True, gc=False):
 
 class TextBlock(Struct, array_like=True):
     steps: list[int]
-    # Where each step's text ends.
-    ends: list[int]
+    # Where each step's text starts.
+    offsets: list[int]
 
 
 class Written(Struct, array_like=True):
@@ -77,6 +81,19 @@ class Index(Struct):
     written_blocks: int
     # Commands that may have changed files unseen, such as scaffolders and scripts.
     shell_writes: int
+
+
+@cache
+def _pool_of(process: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(4, "replay-blocks")
+
+
+def block_threads() -> ThreadPoolExecutor:
+    """Packing and storage release the interpreter's lock, so blocks are handled side by side.
+
+    The threads are kept, since an object store connects anew in each; and a forked process gets its own.
+    """
+    return _pool_of(os.getpid())
 
 
 class Folder:

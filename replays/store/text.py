@@ -1,36 +1,33 @@
 """The text that search reads, and the filter that lets it skip most of a large log."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from replays.formats.reader import ANSI_ESCAPE
 from replays.formats.steps import Step
-from replays.formats.values import parse_json
+from replays.formats.values import parse_event
 from replays.formats.workspace import shorten
 
 GRAM_BITS = 19
 FILTER_BYTES = 2**GRAM_BITS // 8
-SLICE = 512 * 1024
+SLICE = 128 * 1024
 
 
-def searchable(step: Step, root: str, changed_lines: list[tuple[str, str]]) -> str:
-    """Everything that the step shows."""
-    parts = [step.text, step.command, step.output or "", *(todo.text for todo in step.todos), step.tool, step.path]
+def searchable(step: Step, root: str, changed_lines: list[tuple[str, str]]) -> list[str]:
+    """Every text that the step shows."""
+    texts = [step.text, step.command, step.output or "", *(todo.text for todo in step.todos), step.tool, step.path]
     if step.arguments and not (step.command or step.changes or step.todos):
-        parts += _strings(step.arguments)
-    text = shorten(root, "\n".join(filter(None, parts)))
-    text = ANSI_ESCAPE.sub("", text) if "\x1b" in text else text
+        texts.append("\n".join(_strings(step.arguments)))
+    texts = [shorten(root, ANSI_ESCAPE.sub("", text) if "\x1b" in text else text) for text in texts if text]
     code = [side for sides in changed_lines for side in reversed(sides) if side]
-    return "\n".join([text, *code, *(change.path for change in step.changes), step.title])
+    return [*texts, *code, *(change.path for change in step.changes), step.title]
 
 
-def _strings(arguments: str) -> Iterator[str]:
-    try:
-        pending = [parse_json(arguments)]
-    except ValueError:
-        pending = [arguments]
+def _strings(arguments: bytes) -> Iterator[str]:
+    pending: list[Any] = [parse_event(arguments) or {}]
     while pending:
         value = pending.pop()
         if isinstance(value, dict | list):
@@ -40,7 +37,10 @@ def _strings(arguments: str) -> Iterator[str]:
 
 
 def folded(text: str) -> bytes:
-    return text.casefold().encode(errors="replace")
+    """In slices, since folding takes twelve bytes for each character unless all are ASCII."""
+    if len(text) <= SLICE:
+        return text.casefold().encode(errors="replace")
+    return b"".join([folded(text[start : start + SLICE]) for start in range(0, len(text), SLICE)])
 
 
 def _gram_hashes(data: bytes) -> NDArray[np.uint32]:

@@ -2,22 +2,27 @@
 
 import posixpath
 import re
+from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future, wait
+from functools import partial
+from typing import Self
 
 import msgspec
 
 from replays.formats.reader import took_effect
 from replays.formats.steps import Step, Tokens, Totals
 from replays.formats.workspace import is_absolute, is_inside, relative_to, shorten
-from replays.store.layout import FORMAT_VERSION, Folder, Index, Row, TextBlock, Version, Written
+from replays.store.layout import FORMAT_VERSION, Folder, Index, Row, TextBlock, Version, Written, block_threads
 from replays.store.text import folded, gram_filter, searchable
 
 STEP_BLOCK_BYTES = 384 * 1024
 BLOCK_BYTES = 1024 * 1024
 # With fewer text blocks, reading them all is as quick as reading a filter.
 FEWEST_FILTERED_BLOCKS = 4
+MOST_UNSAVED_BYTES = 6 * 1024 * 1024
 MOST_IMAGES = 20_000
-MOST_WRITTEN_BYTES = 16 * 1024 * 1024
+MOST_WRITTEN_BYTES = 8 * 1024 * 1024
 IMAGE_START = re.compile(rb"(?P<png>\x89PNG\r\n)|(?P<jpg>\xff\xd8\xff)|(?P<gif>GIF8[79]a)|(?P<webp>RIFF....WEBP)", re.S)
 # Files that can name an element and do not make one.
 NOT_INTERFACE = re.compile(
@@ -34,12 +39,12 @@ class _Series:
         self.block = self.size = 0
 
     def add(self, record: bytes) -> tuple[int, int]:
-        """Returns the record's block and its position in it."""
+        """Returns the record's block and its offset in it."""
         if self.size + len(record) > self.block_bytes:
             self.flush()
+        place = self.block, self.size
         self.records.append(record)
         self.size += len(record) + 1
-        place = self.block, len(self.records) - 1
         if self.size > self.block_bytes:
             self.flush()
         return place
@@ -51,19 +56,41 @@ class _Series:
 
 
 class Writer:
+    """Use it as a context manager: on leaving, no block is still being written."""
+
     def __init__(self, folder: Folder) -> None:
         self.folder = folder
-        self.steps = _Series(STEP_BLOCK_BYTES, lambda block, data: folder.pack(f"steps-{block}", data))
-        self.log = _Series(BLOCK_BYTES, lambda block, data: folder.pack(f"log-{block}", data))
-        self.written = _Series(BLOCK_BYTES, lambda block, data: folder.pack(f"written-{block}", data))
-        self.text = _Series(BLOCK_BYTES, self._save_text)
+        self.saving: deque[tuple[Future[None], int]] = deque()
+        self.steps = _Series(STEP_BLOCK_BYTES, partial(self._save_block, "steps"))
+        self.log = _Series(BLOCK_BYTES, partial(self._save_block, "log"))
+        self.written = _Series(BLOCK_BYTES, partial(self._save_block, "written"))
+        self.text = _Series(BLOCK_BYTES, partial(self._save_block, "text"))
         self.rows: list[Row] = []
         self.usage: dict[int, Tokens] = {}
         self.files: dict[str, list[Version]] = {}
         self.log_starts: list[int] = []
         self.text_blocks: list[TextBlock] = []
-        self.filters: list[bytes] = []
+        self.filters: dict[int, bytes] = {}
         self.line_count = self.image_count = self.written_bytes = self.shell_writes = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        wait([future for future, _ in self.saving])
+
+    def _in_background(self, save: Callable[[], None], size: int) -> None:
+        self.saving.append((block_threads().submit(save), size))
+        while self.saving and (self.saving[0][0].done() or sum(size for _, size in self.saving) > MOST_UNSAVED_BYTES):
+            self.saving.popleft()[0].result()
+
+    def _save_block(self, series: str, block: int, data: bytes) -> None:
+        def save() -> None:
+            self.folder.pack(f"{series}-{block}", data)
+            if series == "text":
+                self.filters[block] = gram_filter(data)
+
+        self._in_background(save, len(data))
 
     def add_lines(self, lines: list[bytes]) -> None:
         for line in lines:
@@ -78,33 +105,32 @@ class Writer:
             return None
         self.image_count += 1
         name = f"image-{self.image_count}.{kind.lastgroup}"
-        self.folder.write(name, data)
+        self._in_background(partial(self.folder.write, name, data), len(data))
         return name
 
     def add_step(self, step: Step, root: str) -> None:
-        block, position = self.steps.add(msgspec.json.encode(step))
+        place = self._add_body(step)
         self.rows.append(
-            Row(step.number, step.kind, step.work, step.tool, step.title, step.parent, step.seconds, block, position)
+            Row(step.number, step.kind, step.work, step.tool, step.title, step.parent, step.seconds, *place)
         )
         if step.usage:
             self.usage[step.number] = step.usage
         changed_lines = [change.changed_lines() for change in step.changes]
-        self._add_text(step.number, folded(searchable(step, root, changed_lines)))
+        self._add_text(step.number, b"\n".join(map(folded, searchable(step, root, changed_lines))))
         self.shell_writes += bool(step.command) and step.work in ("write", "setup")
         if took_effect(step):
             self._add_changes(step, [added for _, added in changed_lines])
 
-    def _add_text(self, number: int, text: bytes) -> None:
-        block, position = self.text.add(text)
-        if position == 0:
-            self.text_blocks.append(TextBlock([], []))
-        entry = self.text_blocks[block]
-        entry.ends.append((entry.ends[-1] + 1 if position else 0) + len(text))
-        entry.steps.append(number)
+    def _add_body(self, step: Step) -> tuple[int, int, int]:
+        record = msgspec.msgpack.encode(step)
+        return *self.steps.add(record), len(record)
 
-    def _save_text(self, block: int, data: bytes) -> None:
-        self.folder.pack(f"text-{block}", data)
-        self.filters.append(gram_filter(data))
+    def _add_text(self, number: int, text: bytes) -> None:
+        block, offset = self.text.add(text)
+        if offset == 0:
+            self.text_blocks.append(TextBlock([], []))
+        self.text_blocks[block].steps.append(number)
+        self.text_blocks[block].offsets.append(offset)
 
     def _add_changes(self, step: Step, added_code: list[str]) -> None:
         for index, (change, code) in enumerate(zip(step.changes, added_code, strict=True)):
@@ -125,11 +151,14 @@ class Writer:
     def finish(self, totals: Totals) -> Index:
         for series in (self.steps, self.log, self.written, self.text):
             series.flush()
+        while self.saving:
+            self.saving.popleft()[0].result()
         has_grams = len(self.filters) >= FEWEST_FILTERED_BLOCKS
         if has_grams:
-            self.folder.pack("grams", b"".join(self.filters))
+            self.folder.pack("grams", b"".join([self.filters.pop(block) for block in range(len(self.filters))]))
         self.rows.sort(key=lambda row: row.number)
-        totals.root = totals.root or _common_folder([path for path in self.files if is_absolute(path)])
+        if not totals.root and all(map(is_absolute, self.files)):
+            totals.root = _common_folder(list(self.files))
         used = Tokens()
         for row in self.rows:
             if row.number in self.usage:

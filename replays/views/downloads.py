@@ -67,8 +67,8 @@ def step_text(request: HttpRequest, pk: int, number: int) -> StreamingHttpRespon
     step = step_or_404(replay, number)
     if request.GET.get("view") == "raw":
         return _attachment([event + b"\n" for event in replay.raw_events(step)], f"{_stem(replay)}-step-{number}.jsonl")
-    text = searchable(step, replay.root, [change.sides() for change in step.changes])
-    return _attachment([text.encode()], f"{_stem(replay)}-step-{number}.txt")
+    texts = searchable(step, replay.root, [change.sides() for change in step.changes])
+    return _attachment((text.encode() + b"\n" for text in texts), f"{_stem(replay)}-step-{number}.txt")
 
 
 @require_safe

@@ -17,7 +17,7 @@ from replays.display.timeline import timeline
 from replays.formats.steps import Step
 from replays.links import links_for
 from replays.search import snippet
-from replays.selection import GROUPS, MOST_MATCHES, Selection, after, before, group_of, select, whole_number
+from replays.selection import GROUPS, Selection, after, before, group_of, select, whole_number
 from replays.store.layout import Row
 from replays.views import open_replay, step_or_404
 from replays.views.files import files_context
@@ -48,7 +48,7 @@ def _label(item: Row | Step) -> str:
 def _title_adds_something(step: Step) -> bool:
     """A title made from the start of the text, the command or the file's name would only repeat the panel below it."""
     if step.command:
-        return '"description":' in step.arguments
+        return b'"description":' in step.arguments
     return not step.changes and (step.kind == "call" or not step.text)
 
 
@@ -56,7 +56,7 @@ class Viewer:
     def __init__(self, request: HttpRequest, replay: Replay) -> None:
         self.request, self.replay, self.trajectory = request, replay, replay.trajectory
         self.selection = Selection.from_query(request.GET)
-        self.numbers = select(replay, self.selection)
+        self.numbers, self.stopped_early = select(replay, self.selection)
         self.view = request.GET.get("view") if request.GET.get("view") in ("raw", "files") else None
         self.file = request.GET.get("file") if self.view == "files" else None
 
@@ -138,7 +138,7 @@ class Viewer:
             )
             for row in (replay.rows[number - 1] for number in numbers)
         ]
-        is_capped = bool(query and numbers) and len(self.numbers) == MOST_MATCHES and numbers[-1] == self.numbers[-1]
+        is_capped = self.stopped_early and self.numbers[-1] in numbers
         return {
             "rows": rows,
             "earlier": next(iter(before(self.numbers, numbers[0])), None) if numbers else None,
@@ -168,7 +168,7 @@ class Viewer:
             "bars": bars,
             "paths": paths,
             "match_count": len(self.numbers),
-            "is_capped": bool(selection.query) and len(self.numbers) == MOST_MATCHES,
+            "is_capped": self.stopped_early,
             "unfiltered": self.link_to(Selection()),
         }
 
