@@ -73,7 +73,7 @@ need_python_packages() {
   [ "$(cat "$stamp" 2>/dev/null)" = "$wanted" ] && return
   say "Installing the Python packages of $1 into .venv (a few minutes, the first time)"
   local pip=(.venv/bin/python -m pip --disable-pip-version-check --quiet install)
-  "${pip[@]}" --no-compile --require-hashes --no-deps -r "$1"
+  "${pip[@]}" --require-hashes --no-deps -r "$1"
   "${pip[@]}" --no-deps --no-build-isolation --editable .
   printf '%s' "$wanted" >"$stamp"
 }

@@ -170,6 +170,7 @@ ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*", "password2*"]
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_USERNAME_BLACKLIST = ["admin", "anchorboard", "staff"]
+SOCIALACCOUNT_ADAPTER = "anchorboard.accounts.SocialAdapter"
 SOCIALACCOUNT_PROVIDERS = {}
 if github_id := env.str("ANCHORBOARD_GITHUB_CLIENT_ID", ""):
     SOCIALACCOUNT_PROVIDERS["github"] = {

@@ -115,8 +115,8 @@ class FoundRun:
 class RunLayout:
     """How a benchmark's runs lie in a zip or a folder."""
 
-    # Given the names of the known tasks. Raises `BadInput` for a file that it cannot read.
-    find_runs: Callable[[FileTree, Collection[str]], list[FoundRun]]
+    # Given the names of the known tasks, and how many runs are too many to go on. Can raise `BadInput`.
+    find_runs: Callable[[FileTree, Collection[str], int | None], list[FoundRun]]
     # Given a task's definition, the condition and a run's result file.
     read_result: Callable[[bytes, str, bytes], Scored]
     # What a run and an app look like, in words that finish "Expected …".

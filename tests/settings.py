@@ -5,6 +5,11 @@ import os
 import shutil
 import tempfile
 
+for name in [name for name in os.environ if name.startswith(("ANCHORBOARD_", "DATABASE_URL", "REDIS_URL"))]:
+    if name != "ANCHORBOARD_CHROMIUM":
+        del os.environ[name]
+if "TEST_DATABASE_URL" in os.environ:
+    os.environ["DATABASE_URL"] = os.environ["TEST_DATABASE_URL"]
 os.environ["ANCHORBOARD_HOME"] = tempfile.mkdtemp(prefix="anchorboard-")
 os.environ["ANCHORBOARD_BROWSER_INTERNET"] = "false"
 atexit.register(shutil.rmtree, os.environ["ANCHORBOARD_HOME"], ignore_errors=True)
@@ -17,3 +22,7 @@ STORAGES["staticfiles"] = {"BACKEND": "django.contrib.staticfiles.storage.Static
 STATIC_ROOT = None
 WHITENOISE_USE_FINDERS = WHITENOISE_AUTOREFRESH = True
 WSGI_APPLICATION = None
+if "TEST_DATABASE_URL" not in os.environ:
+    # A file, as in use: a job's heartbeat writes from a thread of its own.
+    DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}  # noqa: F405
+DATABASES["default"]["CONN_MAX_AGE"] = 0  # noqa: F405

@@ -35,7 +35,7 @@ class RunArchive:
             root / run.folder: (benchmark, run)
             for benchmark in BENCHMARKS.values()
             if benchmark.layout
-            for run in benchmark.layout.find_runs(self.tree, self._task_names(benchmark))
+            for run in benchmark.layout.find_runs(self.tree, self._task_names(benchmark), None)
         }
 
     def describe(self, log: Path) -> Details:
@@ -53,7 +53,8 @@ class RunArchive:
                 continue
             # Rounds are numbered within a set.
             tree = self._tree_of(folder)
-            runs = [run for run in benchmark.layout.find_runs(tree, names) if run.result and "/" not in run.folder]
+            found = benchmark.layout.find_runs(tree, names, None)
+            runs = [run for run in found if run.result and "/" not in run.folder]
             own = {run: replays.get(folder / run.folder) for run in runs}
             yield from _ingest_set(benchmark, benchmark.layout, self._suite_for(benchmark, runs), tree, own)
 

@@ -67,7 +67,7 @@ def check_zip(file: IO[bytes], name: str) -> Findings:
 def _check(archive: Archive) -> Findings:
     benchmark, layout, suites, runs = _recognise(archive.tree)
     if len(runs) > settings.LIMITS.runs_per_zip:
-        raise BadInput(f"The zip holds {len(runs):,} runs; the limit is {settings.LIMITS.runs_per_zip} a zip.")
+        raise BadInput(f"The zip holds too many runs; the limit is {settings.LIMITS.runs_per_zip} a zip.")
     # The newest of those that know most of its tasks.
     suite = max(suites, key=lambda suite: (sum(run.task in suites[suite] for run in runs), suite.pk))
     if problems := list(_problems(benchmark, layout, suite, suites, runs)):
@@ -114,7 +114,8 @@ def _recognise(tree: FileTree) -> tuple[Benchmark, RunLayout, dict[Suite, list[s
         suites: dict[Suite, list[str]] = {}
         for task in Task.objects.filter(suite__benchmark=benchmark.key).select_related("suite").defer("items"):
             suites.setdefault(task.suite, []).append(task.name)
-        if runs := layout.find_runs(tree, {name for names in suites.values() for name in names}):
+        known = {name for names in suites.values() for name in names}
+        if runs := layout.find_runs(tree, known, settings.LIMITS.runs_per_zip):
             if not suites:
                 raise BadInput(f"This site has no {benchmark.name} tasks yet. Its host adds them with `ingest`.")
             return benchmark, layout, suites, runs
@@ -142,7 +143,8 @@ def _problems(
         if run.obstacle:
             yield f"{_place(run)} {run.obstacle}"
     if not any(run.has_app for run in runs):
-        yield f"No app was found in {_some([run.workspace or 'the zip' for run in runs], 3)}. Expected {layout.expected_app}."
+        places = _some([run.workspace or "the zip" for run in runs], 3)
+        yield f"No app was found in {places}. Expected {layout.expected_app}."
     if len(models := {run.entrant.model.casefold(): run.entrant.model for run in runs if run.entrant.model}) > 1:
         yield f"The runs name several models: {_some(list(models.values()), 4)}. Upload one zip for each."
 

@@ -152,7 +152,9 @@ def _store_log(lease: Lease, archive: Archive) -> None:
             submission = Submission.objects.select_for_update(no_key=True).filter(pk=run.submission_id).first()
             if submission and lease.held.update(trajectory=trajectory):
                 trajectory.is_public = submission.is_public
-                trajectory.save(update_fields=["is_public"])
+                # Several harnesses write the same format, so its submitter knows better than the log.
+                trajectory.harness = entrant.harness or trajectory.harness
+                trajectory.save(update_fields=["is_public", "harness"])
     finally:
         if not Run.objects.filter(trajectory=trajectory).exists():
             trajectory.delete()

@@ -1,11 +1,12 @@
 """Finds VISTA's run folders in a zip or a folder, however they were wrapped, renamed or grouped."""
 
 import json
+import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
-from itertools import count
+from itertools import count, islice
 from typing import Any
 
 from benchmark.faults import BadInput
@@ -49,6 +50,8 @@ _CODEX_SET = re.compile(
 _LOG = re.compile(r".*\.(jsonl|ndjson|json|txt|log)(\.(zstd?|gz))?", re.IGNORECASE)
 _NOT_A_LOG = re.compile(r"(meta|summary|anchors|eval_result|edits|package(-lock)?)\.jsonl?|.*stderr.*", re.IGNORECASE)
 _MOST_LOGS = 8
+_DEEPEST_RUN = 12
+_FOLDERS_PER_RUN = 25
 
 
 def layout(read_result: Callable[[bytes, str, bytes], Scored]) -> RunLayout:
@@ -62,9 +65,10 @@ def layout(read_result: Callable[[bytes, str, bytes], Scored]) -> RunLayout:
     )
 
 
-def find_runs(tree: FileTree, task_names: Collection[str]) -> list[FoundRun]:
-    finder = _Finder(tree, task_names)
-    return _number_rounds(list(finder.search("")), finder)
+def find_runs(tree: FileTree, task_names: Collection[str], most: int | None = None) -> list[FoundRun]:
+    """The search ends once it has found more than `most`."""
+    finder = _Finder(tree, task_names, math.inf if most is None else max(most * _FOLDERS_PER_RUN, 1000))
+    return _number_rounds(list(islice(finder.search(""), None if most is None else most + 1)), finder)
 
 
 def _words(name: str) -> str:
@@ -76,7 +80,9 @@ def _named(names: list[str], wanted: str) -> str:
 
 
 class _Finder:
-    def __init__(self, tree: FileTree, task_names: Collection[str]) -> None:
+    def __init__(self, tree: FileTree, task_names: Collection[str], most_folders: float) -> None:
+        self._most_folders = most_folders
+        self._searched = 0
         self.tree = tree
         self.tasks = {f"_{_words(name)}_": name for name in sorted(task_names, key=len, reverse=True)}
 
@@ -88,28 +94,34 @@ class _Finder:
         return [*reversed(folder.split("/") if folder else []), self.tree.name]
 
     def search(self, folder: str) -> Iterator[FoundRun]:
+        self._searched += 1
+        if self._searched > self._most_folders:
+            raise BadInput(f"More than {self._most_folders:,} folders belong to no run. Zip the run folders alone.")
         folders, files = self.tree.children(folder)
         meta = self._read_meta(folder, files)
         own_name = self.names_outwards(folder)[0]
         is_named = bool(self.task_in(own_name) or _RUNNER_NAME.fullmatch(own_name))
         has_workspace = bool(_named(folders, "workspace"))
-        groups_runs = any(self.task_in(name) or _ROUND.search(_words(name)) for name in folders)
-        holds_app = (is_named or bool(_ROUND.search(_words(own_name)))) and bool(app_kind(self.tree.under(folder)))
+        is_run = meta or (is_named and (has_workspace or app_kind(files)))
         # An app's own folders may be called anything, so the search stops at an app's top.
-        if (
-            meta
-            or (is_named and (has_workspace or app_kind(files)))
-            or (holds_app and not groups_runs and not self._wraps_run(folder, folders))
-        ):
+        if is_run or ((is_named or _ROUND.search(_words(own_name))) and self._is_bare_app(folder, folders)):
             yield self._describe(folder, meta)
-        elif inner := [run for name in folders for run in self.search(join(folder, name))]:
-            yield from inner
-        elif is_named or has_workspace:
+            return
+        holds_runs = False
+        for name in folders if folder.count("/") < _DEEPEST_RUN else []:
+            for run in self.search(join(folder, name)):
+                holds_runs = True
+                yield run
+        if not holds_runs and (is_named or has_workspace):
             yield self._describe(folder, meta)
 
-    def _wraps_run(self, folder: str, folders: list[str]) -> bool:
-        inner = (self.tree.children(join(folder, name)) for name in folders)
-        return any(_named(below, "workspace") and not app_kind(files) for below, files in inner)
+    def _is_bare_app(self, folder: str, folders: list[str]) -> bool:
+        """An app with no run folder around it, and not a folder of runs that each have a dist/."""
+        if any(self.task_in(name) or _ROUND.search(_words(name)) for name in folders):
+            return False
+        near = [path for path in self.tree.under(folder) if path.count("/") <= 2]
+        metas = (path.split("/") for path in near if path.count("/") == 1 and path.lower().endswith("/meta.json"))
+        return bool(app_kind(near)) and not any(self._read_meta(join(folder, inner), [name]) for inner, name in metas)
 
     def _read_meta(self, folder: str, files: list[str]) -> dict[str, Any]:
         """Empty unless the folder has a meta.json that is a run's, not an app's own."""

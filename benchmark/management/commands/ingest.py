@@ -47,7 +47,7 @@ class Command(SiteCommand):
         for suite, is_new, images in ingest_datasets(path) if path.is_dir() else []:
             tasks = suite.tasks.count()
             state = "new" if is_new else "already here"
-            yield f"Suite {suite.name}: {tasks} task{pluralize(tasks)}, {state}; {images} image{pluralize(images)} added."
+            yield f"Suite {suite}: {tasks} task{pluralize(tasks)}, {state}; {images} image{pluralize(images)} added."
         tables = sorted(path.glob("[!.]*.[cCtT][sS][vV]")) if path.is_dir() else [path]
         for figures in find_figures(tables):
             changed = store_figures(figures, as_of)
