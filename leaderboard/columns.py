@@ -23,6 +23,11 @@ class Column:
     kind: str = "text"
     # The condition that it stands under, where conditions are side by side.
     heading: str = ""
+    is_metric: bool = False
+
+    @property
+    def full_label(self) -> str:
+        return f"{self.heading} {self.label}".strip()
 
     def text(self, row: Row) -> str:
         value = self.value(row)
@@ -106,4 +111,5 @@ def _metric_column(metric: Metric, condition: str, table: Table) -> Column:
         highest_first=metric.higher_is_better,
         kind="score" if metric is benchmark.metrics[0] and condition == table.condition else "number",
         heading=benchmark.conditions.get(condition, condition) if side_by_side else "",
+        is_metric=True,
     )

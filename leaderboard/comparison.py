@@ -10,7 +10,7 @@ from benchmark.models import Task
 from benchmark.plugin import Item, Metric
 from leaderboard import formatting
 from leaderboard.models import Standing, TaskStanding
-from leaderboard.uncertainty import EPSILON, Difference, paired_difference
+from leaderboard.uncertainty import EPSILON, FEWEST_TASKS, Difference, paired_difference
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -93,8 +93,9 @@ class Comparison:
     def verdict(self) -> str:
         if self.gap is None:
             return "These two cannot be compared yet: one of them has no finished round."
-        order = slice(None, None, 1 if self._direction * self.gap >= 0 else -1)
-        (leader, other), (won, lost) = self.names[order], self.wins[order]
+        (leader, other), (won, lost) = self.names, self.wins
+        if self._direction * self.gap < 0:
+            leader, other, won, lost = other, leader, lost, won
         size = formatting.figure(abs(self.gap), self.metric.format_spec)
         if self.difference is None:
             lead = f"{leader} leads {other} by {size}" if abs(self.gap) > EPSILON else f"{leader} and {other} are level"
@@ -105,13 +106,23 @@ class Comparison:
             record = f"ahead on {won} of {len(self.by_task)} tasks"
             return f"{leader} is better than {other}: {record}, and by {size}, which is more than chance explains."
         record = f"they win {won} task{'s' * (won != 1)} each" if won == lost else f"the tasks go {won} to {lost}"
-        return f"{leader} and {other} cannot be told apart: {record}, and a gap of {size} is within chance."
+        few = f" on only {len(self.by_task)} tasks" if len(self.by_task) < FEWEST_TASKS else ""
+        return f"{leader} and {other} cannot be told apart: {record}, and a gap of {size} is within chance{few}."
 
     @cached_property
     def results(self) -> tuple[dict[str, TaskStanding], dict[str, TaskStanding]]:
         both = list(TaskStanding.objects.filter(standing__in=[self.first, self.second]))
         first, second = ({r.task: r for r in both if r.standing_id == s.pk} for s in (self.first, self.second))
         return first, second
+
+    def task_gap(self, metric: Metric, task: str) -> float | None:
+        first, second = (results[task].metrics.get(metric.key) if task in results else None for results in self.results)
+        return None if first is None or second is None else float(first - second)
+
+    def difference_in(self, metric: Metric) -> Difference | None:
+        gaps = [self.task_gap(metric, gap.part) for gap in self.by_task]
+        known = [gap for gap in gaps if gap is not None]
+        return paired_difference(known, [0] * len(known)) if len(known) == len(gaps) else None
 
     @cached_property
     def by_group(self) -> list[Gap[tuple[str, str]]]:

@@ -106,7 +106,7 @@ def _printed(column: Column, row: Row, group: Group) -> str:
 
 
 def _headers(selection: Selection) -> list[str]:
-    return [f"{column.heading} {column.label}".strip() for column in selection.columns]
+    return [column.full_label for column in selection.columns]
 
 
 def as_markdown(selection: Selection) -> str:

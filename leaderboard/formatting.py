@@ -15,7 +15,9 @@ def signed(value: float, spec: str = ".3f") -> str:
 def count(value: float) -> str:
     if value >= 999_500:
         return f"{value / 1e6:.1f}M"
-    return f"{value / 1e3:.0f}k" if value >= 9_950 else f"{value:,.0f}"
+    if value >= 9_950:
+        return f"{value / 1e3:.0f}k"
+    return f"{value / 1e3:.1f}k" if value >= 999.5 else f"{value:.0f}"
 
 
 def usd(value: float) -> str:

@@ -1,23 +1,29 @@
 """Serves stored screenshots and mockups, whole or as thumbnails. Callers check who may see them first."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404
 from django.utils.cache import patch_cache_control
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 THUMBNAIL_SIZE = (360, 225)
 
 
-def image_response(name: str, *, thumbnail: bool) -> FileResponse:
+@contextmanager
+def missing_image_as_404() -> Iterator[None]:
     try:
-        response = FileResponse(default_storage.open(_thumbnail(name) if thumbnail else name))
-    except OSError as error:
+        yield
+    except (FileNotFoundError, UnidentifiedImageError) as error:
         raise Http404("The image is missing or cannot be read") from error
-    # Already compressed: this keeps the gzip middleware's hands off it.
-    response["Content-Encoding"] = "identity"
+
+
+def image_response(name: str, *, thumbnail: bool) -> FileResponse:
+    with missing_image_as_404():
+        response = FileResponse(default_storage.open(_thumbnail(name) if thumbnail else name))
     # Private, because a submission can be withdrawn and no shared cache may outlive that.
     patch_cache_control(response, private=True, max_age=3600)
     return response

@@ -29,6 +29,10 @@ class Row:
     rendered: dict[object, str] = field(default_factory=dict)
 
     @cached_property
+    def url(self) -> str:
+        return self.standing.get_absolute_url()
+
+    @cached_property
     def search_text(self) -> str:
         entrant = self.standing.entrant
         owner = entrant.owner.get_username() if entrant.owner else ""

@@ -4,7 +4,7 @@ import random
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -69,7 +69,9 @@ def refresh_standings(entrant_id: int, **_signal: object) -> None:
     deleted = Counter(entrant.deleted_rounds.values_list("suite", "condition"))
 
     # Links to a comparison name standings, so one that stays keeps its id.
-    stored = {(_place(standing), standing.is_public): standing.pk for standing in entrant.standings.all()}
+    stored = {
+        (_place(standing), standing.is_public): standing.pk for standing in Standing.objects.filter(entrant=entrant)
+    }
     TaskStanding.objects.filter(standing__entrant=entrant).delete()
     for draft in drafts:
         standing = draft.standing
@@ -169,7 +171,8 @@ def _draft_from_published(result: PublishedResult, behind: list[Draft]) -> Draft
                 rounds[attempt.run.round if attempt.run else 0][name] = attempt
     for score in result.task_scores:
         tasks.setdefault(score["task"], [])
-        rounds[score["round"]].setdefault(score["task"], Attempt(score["metrics"]))
+        round_ = rounds[score["round"]]
+        round_[score["task"]] = replace(round_.get(score["task"], Attempt(None)), metrics=score["metrics"])
     standing = Standing(
         entrant_id=result.entrant_id,
         benchmark=result.benchmark,
@@ -187,27 +190,29 @@ def _add_up(draft: Draft) -> list[TaskStanding]:
     results = [attempt.metrics for round_ in finished for attempt in round_.values() if attempt.metrics is not None]
     # A metric that some run lacks is unknown, not 0.
     keys = [key for key in (results[0] if results else ()) if all(key in result for result in results)]
+    # Ingested runs may be only some of those behind a published figure. Then a gap is unknown too.
+    is_whole = not draft.published or bool(draft.published.task_scores)
 
-    def value(round_: Round, task: str, key: str) -> float:
-        return (round_[task].metrics or {})[key] if task in round_ else 0.0
-
-    task_standings = [
-        TaskStanding(
-            standing=standing,
-            task=task,
-            metrics={key: statistics.fmean(value(round_, task, key) for round_ in finished) for key in keys},
-            attempts=[_describe(round_[task], ranking) if task in round_ else {} for round_ in draft.rounds],
-            item_scores=_pack_items([round_.get(task) for round_ in finished], len(kinds)),
+    task_standings = []
+    for task, kinds in draft.tasks.items():
+        counted = [round_.get(task) for round_ in finished if is_whole or task in round_]
+        task_standings.append(
+            TaskStanding(
+                standing=standing,
+                task=task,
+                metrics={key: _mean(counted, key) for key in keys if counted},
+                attempts=[_describe(round_[task], ranking) if task in round_ else {} for round_ in draft.rounds],
+                item_scores=_pack_items(counted, len(kinds)),
+            )
         )
-        for task, kinds in draft.tasks.items()
-    ]
-    standing.metrics = {key: statistics.fmean(task.metrics[key] for task in task_standings) for key in keys}
-    if ranking in keys:
+    if is_whole:
+        standing.metrics = {key: statistics.fmean(task.metrics[key] for task in task_standings) for key in keys}
+    else:
+        standing.rounds = standing.rounds_scored = 0
+    if ranking in standing.metrics:
         standing.task_means = {task.task: task.metrics[ranking] for task in task_standings}
         standing.interval = bootstrap_interval(list(standing.task_means.values()))
-        standing.round_scores = [
-            statistics.fmean(value(round_, task, ranking) for task in draft.tasks) for round_ in finished
-        ]
+        standing.round_scores = [_mean([round_.get(task) for task in draft.tasks], ranking) for round_ in finished]
         standing.standard_deviation = statistics.stdev(standing.round_scores) if len(finished) > 1 else None
     standing.tasks_run = min(map(len, draft.rounds), default=None)
     standing.tasks_total = len(draft.tasks) or None
@@ -222,12 +227,12 @@ def _add_up(draft: Draft) -> list[TaskStanding]:
     return task_standings
 
 
+def _mean(attempts: list[Attempt | None], key: str) -> float:
+    """A task that a round left out counts 0."""
+    return statistics.fmean(attempt.metrics[key] if attempt and attempt.metrics else 0 for attempt in attempts)
+
+
 def _prefer_published(standing: Standing, result: PublishedResult) -> None:
-    if not result.task_scores:
-        # Ingested runs may be only some of those behind the figure, so nothing is concluded from them.
-        standing.metrics, standing.task_means, standing.round_scores = {}, {}, []
-        standing.rounds = standing.rounds_scored = 0
-        standing.interval = standing.standard_deviation = None
     standing.metrics |= result.metrics
     if result.standard_deviation is not None:
         standing.standard_deviation = result.standard_deviation

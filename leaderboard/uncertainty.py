@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 CONFIDENCE = 0.95
 RESAMPLES = 10_000
 SEED = 0
+# Resampling fewer says little: from two tasks, the interval holds the truth only half the time.
+FEWEST_TASKS = 5
 # Scores closer than this differ only by rounding.
 EPSILON = 1e-9
 
@@ -28,7 +30,7 @@ class Difference(NamedTuple):
 def bootstrap_interval(task_scores: Sequence[float]) -> tuple[float, float] | None:
     """The percentile interval of the mean. The same scores, in any order, give the same interval."""
     count = len(task_scores)
-    if count < 2:
+    if count < FEWEST_TASKS:
         return None
     draws = np.random.default_rng(SEED).integers(count, size=(RESAMPLES, count))
     tail = (1 - CONFIDENCE) / 2

@@ -102,6 +102,8 @@ def board(request: HttpRequest, slug: str) -> HttpResponse:
         "row_count": len(selection.rows),
         "all_rows_query": selection.query(all="1"),
         "top": _top_of_scale(selection.table),
+        "has_notes": any(row.standing.note for group in selection.table.groups for row in group.rows),
+        "has_task_scores": any(row.standing.task_means for group in selection.table.groups for row in group.rows),
         "exports": EXPORTS,
     }
     return render_board_page(request, selection, "leaderboard/board.html", context, all=everything)
@@ -130,7 +132,6 @@ def _row_markup(row: Row, group: Group, columns: list[Column], layout: tuple[str
             "row": row,
             "standing": row.standing,
             "entrant": row.standing.entrant,
-            "url": row.standing.get_absolute_url(),
             "cells": cells,
             "harness": HARNESS.text(row),
             "spec": group.benchmark.metrics[0].format_spec,

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 from django.views.decorators.vary import vary_on_headers
 from plotly.offline import get_plotlyjs
 
-from leaderboard.charts import CHARTS
+from leaderboard.charts.catalogue import charts_of
 from leaderboard.selection import Selection
 from leaderboard.views.boards import render_board_page
 
@@ -18,20 +18,22 @@ YEAR = 365 * 24 * 3600
 @require_safe
 def charts(request: HttpRequest, slug: str) -> HttpResponse:
     selection = Selection.from_request(request, slug)
-    rows = selection.rows
-    picked = {key: chart.pick(rows) for key, chart in CHARTS.items()}
+    offered = charts_of(selection)
     key = request.GET.get("chart", "")
-    if key not in CHARTS:
-        key = next((key for key in CHARTS if picked[key]), "")
-    drawing = CHARTS[key].draw(selection, picked[key]) if key and picked[key] else None
+    if key not in offered:
+        key = next((key for key, chart in offered.items() if chart.rows), "")
+    chart = offered.get(key)
+    drawing = chart.draw(selection) if chart and chart.rows else None
     context = {
         "chart_key": key,
-        "chart": CHARTS.get(key),
-        "chart_tabs": [(k, CHARTS[k].label, selection.query(chart=k)) for k in CHARTS if picked[k] or k == key],
-        "without_data": [CHARTS[k].label.lower() for k in CHARTS if not picked[k]],
+        "chart": chart,
+        "chart_tabs": [
+            (k, each.label, selection.query(chart=k)) for k, each in offered.items() if each.rows or k == key
+        ],
+        "without_data": [each.label for each in offered.values() if not each.rows],
         "drawing": drawing,
         "figure": drawing and drawing.figure.to_plotly_json(),
-        "left_out": len(rows) - len(picked.get(key, rows)),
+        "left_out": len(selection.rows) - len(chart.rows) if chart else 0,
         "plotly_version": plotly.__version__,
     }
     return render_board_page(request, selection, "leaderboard/charts.html", context, chart=key)

@@ -36,6 +36,7 @@ def compare(request: HttpRequest, slug: str) -> HttpResponse:
     first, second = (standings[key] for key in list(dict.fromkeys([*asked, *others]))[:2])
     tasks = {task.name: task for task in Task.objects.filter(suite=board.suite)}
     comparison = Comparison(first, second, board.benchmark.metrics[0], tasks)
+    second_metric = next(iter(board.benchmark.metrics[1:]), None)
     widest = max((abs(gap.difference) for gap in comparison.by_task), default=0)
     context = {
         "comparison": comparison,
@@ -46,12 +47,17 @@ def compare(request: HttpRequest, slug: str) -> HttpResponse:
         "too_many": len(set(asked)) > 2,
         "spec": comparison.metric.format_spec,
         "figures": [(m, first.metrics.get(m.key), second.metrics.get(m.key)) for m in board.benchmark.metrics],
-        "tasks": [(gap, tasks.get(gap.part)) for gap in comparison.by_task],
+        "second_metric": second_metric,
+        "second_difference": second_metric and comparison.difference_in(second_metric),
+        "tasks": [
+            (gap, tasks.get(gap.part), second_metric and comparison.task_gap(second_metric, gap.part))
+            for gap in comparison.by_task
+        ],
         "widest": widest or 1,
         "interval_reach": max(map(abs, comparison.difference or [0])) * 1.15 or 1,
     }
     if pages := RESULT_PAGES.get(board.benchmark_key):
-        groups = comparison.by_group[:LARGEST_GROUPS]
+        groups = [gap for gap in comparison.by_group[:LARGEST_GROUPS] if gap.share] or comparison.by_group[:1]
         context |= {"pages": pages, "groups": [_named(gap, tasks, pages) for gap in groups]}
         context |= _evidence(request, board, comparison, pages)
     return render_board_page(request, selection, "leaderboard/compare.html", context)

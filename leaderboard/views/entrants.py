@@ -39,13 +39,14 @@ def _section(standing: Standing, table: Table, tasks: dict[tuple[int, str], Task
     found = [(group, row) for group in table.groups for row in group.rows if row.standing == standing]
     # Staff can open other people's private rows, which are on no board of theirs.
     group, row = found[0] if found else (Group(benchmark, standing.cohort, []), None)
+    results = list(standing.tasks.all())
     lines = [
         {
             "result": result,
             "task": tasks.get((board.suite.pk, result.task)) if board.suite else None,
             "figures": [(metric, result.metrics.get(metric.key)) for metric in benchmark.metrics],
         }
-        for result in standing.tasks.all()
+        for result in results
     ]
     conditions = [*benchmark.conditions, standing.condition]
     return {
@@ -61,7 +62,7 @@ def _section(standing: Standing, table: Table, tasks: dict[tuple[int, str], Task
         "figures": [(metric, standing.metrics.get(metric.key)) for metric in benchmark.metrics],
         "lines": lines,
         "has_covers": standing.origin == Origin.SCORED_HERE,
-        "round_numbers": range(1, len(lines[0]["result"].attempts) + 1) if lines else (),
+        "round_numbers": range(1, len(results[0].attempts) + 1) if results else (),
         "mean_of_rounds": statistics.fmean(standing.round_scores) if standing.round_scores else None,
         "deviation_of_rounds": statistics.stdev(standing.round_scores) if len(standing.round_scores) > 1 else None,
     }

@@ -38,7 +38,7 @@ def run(request: HttpRequest, pk: int) -> HttpResponse:
         "evaluation": evaluation,
         "other_evaluations": [other for other in evaluations if other != evaluation],
         "is_managed": Submission.objects.managed_by(request.user).filter(pk=submission.pk).exists(),
-        "trajectory": Trajectory.objects.visible_to(request.user).filter(pk=run.trajectory_id).first(),
+        "trajectory": Trajectory.objects.visible_to(request.user).filter(pk=run.trajectory_id or 0).first(),
     }
     if evaluation:
         cohort = Cohort(submission.origin, evaluation.rules_version, evaluation.judge, run.front_end_only)

@@ -65,18 +65,23 @@ def inspect(query: QueryDict, evaluation: Evaluation, report: Report, show_items
     kinds = sorted({result.anchor.kind for each in pages for result in each.anchors})
     choices = Choices(
         evaluation=evaluation.pk,
-        strict=has_strict and query.get("rules") == "strict",
+        strict=has_strict and query.get("rules", query.get("metric")) == "strict",
         verdict=next((key for key in GRADES if key == query.get("verdict")), ""),
         kind=next((kind for kind in kinds if kind == query.get("kind")), ""),
         bonus=bool(query.get("bonus")),
     )
+    design = designs[page.name]
     everything = [
-        Judged(result, _verdict(result, choices.strict), choices.url(page.name, result.anchor.id) + "#inspector")
+        Judged(
+            result,
+            _verdict(result, choices.strict),
+            sheets.anchor_label(design, result.anchor),
+            choices.url(page.name, result.anchor.id) + "#inspector",
+        )
         for result in (page.anchors if show_items else [])
     ]
     selected = next((judged for judged in everything if str(judged.anchor.id) == query.get("anchor")), None)
     shown = [judged for judged in everything if choices.admits(judged) or judged is selected]
-    design = designs[page.name]
     pair = [
         sheets.mockup_sheet(task, design, map(sheets.design_mark, shown)),
         sheets.build_sheet(evaluation, design, page, shown),

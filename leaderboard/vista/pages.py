@@ -8,7 +8,6 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib import messages
-from django.core.files.storage import default_storage
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
@@ -16,10 +15,12 @@ from django.utils.safestring import mark_safe
 from markdown_it import MarkdownIt
 
 from benchmark.models import Evaluation, Task
+from benchmark.storage import read_bytes
 from benchmark.vista.eval_result import to_eval_result
 from benchmark.vista.overlay import draw_overlay
 from benchmark.vista.report import PageResult, Report
 from benchmark.vista.task import Anchor, MockupPage, VistaTask, page_title
+from leaderboard.images import missing_image_as_404
 from leaderboard.result_pages import ItemRecords, Part
 from leaderboard.totals import PASS_MARK
 from leaderboard.vista import sheets, steps
@@ -53,7 +54,7 @@ class VistaPages:
             return {
                 "page": page,
                 "anchor": anchor,
-                "label": sheets.anchor_label(anchor),
+                "label": sheets.anchor_label(page, anchor),
                 "record": record,
                 "grade": sheets.grade(record.best) if record else "plain",
                 "url": f"?{query}#inspector",
@@ -62,7 +63,9 @@ class VistaPages:
         pages = definition.pages if show_items else ()
         entries = [entry(page, anchor) for page in pages for anchor in page.anchors if anchor.tier == "critical"]
         on_page = [each for each in entries if each["page"] is shown]
-        marks = [Mark(e["anchor"], e["anchor"].box, e["grade"], e["url"], text=e["anchor"].kind) for e in on_page]
+        marks = [
+            Mark(e["anchor"], e["label"], e["anchor"].box, e["grade"], e["url"], text=e["anchor"].kind) for e in on_page
+        ]
         unpassed = [each for each in entries if each["record"] and each["record"].best < PASS_MARK]
         context = {
             "brief": mark_safe(_render_brief(definition.description(condition))),
@@ -85,9 +88,13 @@ class VistaPages:
         for letter, evaluation in zip("AB", evaluations, strict=True):
             page = next((page for page in _report(evaluation).pages if page.name == group), PageResult(group, []))
             counted = [result for result in page.anchors if result.anchor.tier == "critical" and show_items]
-            anchors = [Judged(r, r.vista, anchor_url(evaluation, group, r.anchor.id)) for r in counted]
+            anchors = [
+                Judged(r, r.vista, sheets.anchor_label(design, r.anchor), anchor_url(evaluation, group, r.anchor.id))
+                for r in counted
+            ]
             sheet = sheets.build_sheet(evaluation, design, page, anchors)
-            sheet.title = f"{letter} · {evaluation.run.submission.entrant.model} · {page_score(page) or 0:.3f}"
+            strict = f", strict {page_score(page, strict=True) or 0:.2f}" if "strict" in evaluation.metrics else ""
+            sheet.title = f"{letter}: {page_score(page) or 0:.2f}{strict} · {evaluation.run.submission.entrant.model}"
             panes.append(sheet)
         return Part(
             "leaderboard/vista/compare.html", {"sheets": sheets.share_width(panes if panes[0].image else panes[1:])}
@@ -108,8 +115,8 @@ class VistaPages:
             return _download(json.dumps(to_eval_result(report), indent=1).encode(), "application/json", name)
         if name == "overlay.png" and page and page.screenshot:
             strict = request.GET.get("rules") == "strict" and "strict" in evaluation.metrics
-            with default_storage.open(f"{evaluation.evidence}/{page.screenshot}") as screenshot:
-                overlay = draw_overlay(screenshot.read(), page, strict=strict)
+            with missing_image_as_404():
+                overlay = draw_overlay(read_bytes(f"{evaluation.evidence}/{page.screenshot}"), page, strict=strict)
             return _download(overlay, "image/png", f"{page.name}{'.strict' * strict}.overlay.png")
         if name == "step" and page:
             return _go_to_step(request, evaluation, page)

@@ -22,8 +22,10 @@ def grade(score: float) -> str:
     return "pass" if score >= PASS_MARK else "partial" if score > 0 else "fail"
 
 
-def anchor_label(anchor: Anchor) -> str:
-    return anchor.reasoning or anchor.note or anchor.layer or anchor.kind.capitalize()
+def anchor_label(page: MockupPage, anchor: Anchor) -> str:
+    """A layer's name comes late, as most are like "Frame 7"."""
+    test_id = next((pin.testid for pin in page.pins if pin.anchor_id == anchor.id), "")
+    return anchor.reasoning or anchor.note or test_id or anchor.layer or anchor.kind.capitalize()
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Judged:
 
     result: AnchorResult
     verdict: Verdict
+    label: str
     url: str
 
     @property
@@ -42,14 +45,11 @@ class Judged:
     def grade(self) -> str:
         return grade(self.verdict.score)
 
-    @property
-    def label(self) -> str:
-        return anchor_label(self.anchor)
-
 
 @dataclass(frozen=True)
 class Mark:
     anchor: Anchor
+    label: str
     box: Box
     # A grade, or "plain" where nothing is judged.
     grade: str
@@ -59,10 +59,6 @@ class Mark:
     is_missing: bool = False
     # Written in the box when there is no picture under it.
     text: str = ""
-
-    @property
-    def label(self) -> str:
-        return anchor_label(self.anchor)
 
     @property
     def style(self) -> str:
@@ -113,7 +109,7 @@ def mockup_sheet(task: Task, page: MockupPage, marks: Iterable[Mark]) -> Sheet:
 
 
 def design_mark(judged: Judged) -> Mark:
-    return Mark(judged.anchor, judged.anchor.box, judged.grade, judged.url, text=judged.anchor.kind)
+    return Mark(judged.anchor, judged.label, judged.anchor.box, judged.grade, judged.url, text=judged.anchor.kind)
 
 
 def build_sheet(evaluation: Evaluation, design: MockupPage, page: PageResult, anchors: Iterable[Judged]) -> Sheet:
@@ -127,9 +123,9 @@ def _build_mark(judged: Judged) -> Mark:
     anchor, found = judged.anchor, judged.verdict.found
     expected = judged.verdict.expected or anchor.box
     if found is None:
-        return Mark(anchor, expected, judged.grade, judged.url, is_missing=True)
+        return Mark(anchor, judged.label, expected, judged.grade, judged.url, is_missing=True)
     shifted = expected if expected.distance(found.box) > NOTICEABLE_SHIFT else None
-    return Mark(anchor, found.box, judged.grade, judged.url, shifted, text=found.text)
+    return Mark(anchor, judged.label, found.box, judged.grade, judged.url, shifted, text=found.text)
 
 
 def share_width(sheets: list[Sheet]) -> list[Sheet]:

@@ -1,5 +1,9 @@
 // Draws the figure that the server put in the page, in the page's own colours. Plotly is fetched on first need.
+import { placeLabels } from "./labels.js";
+
 let loading;
+let drawnWidth;
+let resizing;
 
 function loadPlotly(src) {
   loading ??= new Promise((onload, onerror) => {
@@ -9,19 +13,20 @@ function loadPlotly(src) {
 }
 
 // A token holds light-dark(), which only the browser can resolve.
-function colour(token) {
+function colour(css) {
   const probe = document.body.appendChild(document.createElement("i"));
-  probe.style.color = `var(--${token})`;
+  probe.style.color = css;
   const { color } = getComputedStyle(probe);
   probe.remove();
   return color;
 }
 
 function theme() {
-  const [text, muted, line, surface] = ["text", "muted", "line", "surface"].map(colour);
-  const axis = { gridcolor: line, zeroline: false, automargin: true, tickfont: { color: muted }, title: { standoff: 14, font: { color: muted, size: 12 } } };
+  const [text, muted, line, surface] = ["text", "muted", "line", "surface"].map((token) => colour(`var(--${token})`));
+  const axis = { gridcolor: line, zeroline: false, ticks: "", automargin: true, tickfont: { color: muted }, title: { standoff: 14, font: { color: muted, size: 12 } } };
   return {
-    data: { heatmap: [{ colorscale: [[0, colour("sunken")], [1, colour("accent")]] }] },
+    // The scale stops where the page's text colour can still be read on it.
+    data: { heatmap: [{ colorscale: [[0, colour("var(--sunken)")], [1, colour("light-dark(#45aebc, #146e7b)")]], textfont: { color: text } }] },
     layout: {
       font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: text },
       paper_bgcolor: surface,
@@ -30,6 +35,7 @@ function theme() {
       hoverlabel: { bgcolor: surface, bordercolor: line, font: { color: text } },
       hovermode: "closest",
       dragmode: false,
+      annotationdefaults: { borderpad: 0, borderwidth: 0 },
       xaxis: axis,
       yaxis: { ...axis, ticklabelstandoff: 8 },
     },
@@ -43,7 +49,15 @@ async function draw() {
   // Rows of long names need room; on a phone they scroll sideways.
   plot.classList.toggle("broad", data[0].type !== "scatter");
   await loadPlotly(plot.dataset.plotly);
-  await Plotly.newPlot(plot, data, { ...layout, template: theme() }, { displayModeBar: false, responsive: true });
+  const template = theme();
+  drawnWidth = innerWidth;
+  await Plotly.newPlot(plot, data, { ...layout, template }, { displayModeBar: false });
+  if (data[0].type === "scatter") {
+    const label = () => placeLabels(plot, `${template.layout.font.size}px ${template.layout.font.family}`);
+    await label();
+    // A click in the legend hides a group, and its names go with it.
+    plot.on("plotly_restyle", label);
+  }
   plot.on("plotly_click", ({ points: [point], event }) => {
     // A tap shows the label; only a mouse follows it.
     if (point.customdata && matchMedia("(hover: hover)").matches && !event.button) location.href = point.customdata;
@@ -53,4 +67,8 @@ async function draw() {
 document.addEventListener("htmx:beforeCleanupElement", ({ target }) => target.id === "plot" && window.Plotly?.purge(target));
 document.addEventListener("htmx:afterSettle", ({ target }) => target.id === "results" && draw());
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+addEventListener("resize", () => {
+  clearTimeout(resizing);
+  if (innerWidth !== drawnWidth) resizing = setTimeout(draw, 150);
+});
 draw();

@@ -9,6 +9,8 @@ const clampZoom = (zoom) => Math.min(Math.max(zoom || 1, 1), MOST_ZOOM);
 // These outlive a swap of the viewer's markup, and are mirrored in the URL.
 const state = { layout: param("layout") || "side", zoom: clampZoom(Number(param("zoom"))), anchor: param("anchor") };
 let viewer;
+// Where the panes were scrolled to, while a filter redraws the same page.
+let positions = [];
 
 function stateParams() {
   return {
@@ -42,8 +44,10 @@ class Viewer {
     this.slider?.addEventListener("input", () => this.split());
     new ResizeObserver(() => this.split()).observe(root);
 
+    if (this.slider && viewer?.slider) this.slider.value = viewer.slider.value;
     this.setLayout(state.layout);
     this.setZoom(state.zoom);
+    positions.forEach((position, index) => this.viewports[index].scrollTo(...position));
     const strip = root.querySelector(".page-strip");
     const tab = strip?.querySelector("[aria-current]");
     if (tab) strip.scrollLeft = tab.offsetLeft - (strip.clientWidth - tab.offsetWidth) / 2;
@@ -188,6 +192,7 @@ function start() {
 
 // Changing the rules keeps the chosen anchor. Another page or a filter lets go of it.
 document.addEventListener("htmx:configRequest", ({ detail }) => {
+  positions = detail.elt.id === "choices" ? viewer.viewports.map((pane) => [pane.scrollLeft, pane.scrollTop]) : [];
   if (!detail.elt.closest(".viewer")) return;
   for (const [name, value] of Object.entries(stateParams())) {
     if (value && (name !== "anchor" || detail.triggeringEvent?.target.name === "rules")) detail.parameters[name] = value;
