@@ -1,4 +1,4 @@
-from django.apps import AppConfig
+from django.apps import AppConfig, apps
 from django.core.management import call_command
 from django.db.models.signals import post_migrate
 
@@ -11,4 +11,4 @@ class AnchorboardConfig(AppConfig):
     name = "anchorboard"
 
     def ready(self) -> None:
-        post_migrate.connect(_create_cache_table, self.apps.get_app_config("benchmark"))
+        post_migrate.connect(_create_cache_table, apps.get_app_config("benchmark"))

@@ -192,6 +192,7 @@ LOGGING = {
     },
 }
 
+REPLAY_PRICES: str = env.str("ANCHORBOARD_PRICES", "")
 DEMO: bool = env.bool("ANCHORBOARD_DEMO", True)
 TIME_ZONE = "UTC"
 

@@ -16,7 +16,7 @@ from django.views.decorators.http import require_GET
 class _SigninTokens(PasswordResetTokenGenerator):
     key_salt = "anchorboard.signin"
 
-    def _make_hash_value(self, user: User, timestamp: int) -> str:  # type: ignore[override]
+    def _make_hash_value(self, user: User, timestamp: int) -> str:
         # Signing in changes `last_login`, which spends the link. Django's own value drops the microseconds.
         return f"{user.pk} {user.password} {user.last_login} {timestamp}"
 

@@ -45,7 +45,8 @@ class AccountAdmin(DeletedWhole, UserAdmin[User]):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         held = Count("submission__runs", filter=Q(submission__runs__status=Run.Status.HELD))
-        return super().get_queryset(request).annotate(held=held)
+        users: QuerySet[User] = super().get_queryset(request).annotate(held=held)
+        return users
 
     @admin.display(boolean=True)
     def approved(self, user: User) -> bool:
@@ -117,7 +118,7 @@ class SubmissionAdmin(DeletedWhole, NotAddedHere):
     list_display = ["id", "page", "owner", "entrant", "suite", "origin", "is_public", "created_at"]
     list_filter = ["suite", "origin", "is_public"]
     search_fields = ["name", "owner__username", "entrant__model"]
-    fields = readonly_fields = ["page", "owner", "entrant", "suite", "origin", "is_public", "created_at"]
+    fields = readonly_fields = ("page", "owner", "entrant", "suite", "origin", "is_public", "created_at")
     actions = ["withdraw", "cancel", "retry"]
 
     def page(self, submission: Submission) -> str:
@@ -150,7 +151,7 @@ class RunAdmin(NotAddedHere):
     list_display = ["id", "page", "task", "round", "status", "stage", "attempts", "worker", "heartbeat_at"]
     list_filter = ["status", "submission__suite"]
     list_select_related = ["submission", "task"]
-    fields = [*list_display[1:], "error", "journal"]
+    fields = ["page", "task", "round", "status", "stage", "attempts", "worker", "heartbeat_at", "error", "journal"]
 
     def page(self, run: Run) -> str:
         return _link(run.submission)
@@ -176,9 +177,9 @@ class FlagAdmin(NotAddedHere):
 
 @admin.register(Worker)
 class WorkerAdmin(NotAddedHere):
-    list_display = readonly_fields = ["name", "slots", "heartbeat_at"]
+    list_display = readonly_fields = ("name", "slots", "heartbeat_at")
 
 
 @admin.register(ApiToken)
 class ApiTokenAdmin(NotAddedHere):
-    list_display = fields = readonly_fields = ["name", "user", "created_at", "used_at"]
+    list_display = fields = readonly_fields = ("name", "user", "created_at", "used_at")

@@ -31,7 +31,7 @@ def flag_answer_key(run: Run, trajectory: Trajectory) -> None:
         return
     answer_key = re.compile(layout.answer_key, re.IGNORECASE)
     for step in Replay(trajectory).steps():
-        asked = step.command or ("" if step.changes else f"{step.path} {step.arguments}")
+        asked = step.command or ("" if step.changes else f"{step.path} {step.arguments.decode(errors='replace')}")
         if step.kind == "call" and (found := answer_key.search(asked)):
             detail = f"Step {step.number} of its replay asks for a file named like “{found[0]}”."
             Flag.objects.get_or_create(run=run, kind=Flag.Kind.ANSWER_KEY, defaults={"detail": detail})

@@ -11,6 +11,7 @@ from benchmark.api.submissions import Limit
 from benchmark.jobs.status import status_of
 from benchmark.models import Run, Submission
 from replays.bodies import Replay
+from replays.formats.steps import Step
 
 # A page of steps ends early once it is this large, because one step can hold megabytes.
 PAGE_BYTES = 4 << 20
@@ -44,8 +45,13 @@ def steps(request: HttpRequest, id: int, start: Annotated[int, Field(ge=1)] = 1,
         raise Http404
     replay, page, size = Replay(trajectory), [], 0
     for number in range(start, min(start + limit, trajectory.step_count + 1)):
-        encoded = msgspec.json.encode(replay.step(number))
-        page.append(msgspec.json.decode(encoded))
-        if (size := size + len(encoded)) > PAGE_BYTES:
+        page.append(described := _describe(replay.step(number)))
+        if (size := size + len(msgspec.json.encode(described))) > PAGE_BYTES:
             break
     return {"count": trajectory.step_count, "steps": page}
+
+
+def _describe(step: Step) -> dict[str, Any]:
+    fields = msgspec.to_builtins(step, builtin_types=[bytes])
+    kept = {name: value for name, value in fields.items() if name not in ("lines", "excerpt")}
+    return {name: value.decode(errors="replace") if isinstance(value, bytes) else value for name, value in kept.items()}

@@ -85,14 +85,14 @@ def _ingest_set(
 ) -> Iterator[str]:
     tasks = {task.name: task for task in suite.tasks.all()}
     scores: dict[FoundRun, Scored] = {}
-    for run in replays:
+    for found in replays:
         try:
-            if run.task not in tasks:
-                raise BadInput(f"{suite} has no task “{run.task}”")
-            data = tree.read(run.result, RESULT_BYTES)
-            scores[run] = layout.read_result(tasks[run.task].read_definition(), run.condition, data)
+            if found.task not in tasks:
+                raise BadInput(f"{suite} has no task “{found.task}”")
+            data = tree.read(found.result, RESULT_BYTES)
+            scores[found] = layout.read_result(tasks[found.task].read_definition(), found.condition, data)
         except BadInput as error:
-            yield f"{tree.name}/{run.folder}: results left out. {error}"
+            yield f"{tree.name}/{found.folder}: results left out. {error}"
     if not scores:
         return
     if not (result := _published_row(benchmark, tree.name, scores)):

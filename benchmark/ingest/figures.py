@@ -89,7 +89,7 @@ def _store_leaderboard(figures: Figures, as_of: date | None) -> list[PublishedRe
     full_marks = max(column.full_marks for column in figures.benchmark.figure_columns.values())
     for row in figures.rows:
         for condition, metrics in _metrics_by_condition(row, figures.benchmark).items():
-            entrant, _ = Entrant.objects.get_or_create(owner=None, **_identity(row))
+            entrant, _ = Entrant.objects.get_or_create(defaults=None, owner=None, **_identity(row))
             if (entrant.pk, condition) in seen:
                 raise row.complain("model", "an earlier row has the same model, harness, version and effort")
             seen.add((entrant.pk, condition))
@@ -101,7 +101,7 @@ def _store_leaderboard(figures: Figures, as_of: date | None) -> list[PublishedRe
                 "cost_per_task_usd": row.number("cost_per_task_usd"),
                 "note": row.text("note"),
             } | ({"as_of": as_of} if as_of else {})
-            key = {"entrant": entrant, "benchmark": figures.benchmark.key, "condition": condition}
+            key: dict[str, Any] = {"entrant": entrant, "benchmark": figures.benchmark.key, "condition": condition}
             old = PublishedResult.objects.filter(**key).first()
             if old is None or any(getattr(old, name) != value for name, value in values.items()):
                 # New figures do not inherit the old ones' date.

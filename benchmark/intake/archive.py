@@ -70,7 +70,7 @@ class Archive:
         return self._source.open(self._entries[path])
 
     def _list(self) -> dict[str, zipfile.ZipInfo]:
-        links = {}
+        links: dict[str, zipfile.ZipInfo] = {}
         for entry in self._source.infolist():
             name = _decoded_name(entry)
             if _OUTSIDE.search(name):

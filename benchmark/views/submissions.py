@@ -31,7 +31,7 @@ def _managed(request: HttpRequest, pk: int) -> Submission:
 def listing(request: HttpRequest) -> HttpResponse:
     user = account_of(request)
     page = Paginator(own_submissions(user), PAGE_SIZE).get_page(request.GET.get("page"))
-    context = {
+    context: dict[str, object] = {
         "page": page,
         "rows": [(row, state_of(row)) for row in page],
         "uploads": Upload.objects.filter(owner=user).defer("findings").order_by("-pk"),
@@ -49,7 +49,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     visible = Submission.objects.visible_to(request.user).select_related("entrant", "suite", "owner")
     submission = get_object_or_404(visible, pk=pk)
     status, metrics = status_of(submission), BENCHMARKS[submission.suite.benchmark].metrics
-    scores = [row.evaluation.metrics if row.evaluation else {} for row in status.runs]
+    scores: list[dict[str, float]] = [row.evaluation.metrics if row.evaluation else {} for row in status.runs]
     figures = [[format(own[m.key], m.format_spec) if m.key in own else "–" for m in metrics] for own in scores]
     context = {
         "submission": submission,

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -53,6 +54,7 @@ def test_submit_follow_read_and_delete(api, score_runs, client):
     assert detail["failure"]
     steps = client.get(f"/api/runs/{run.pk}/steps")
     assert "My key is" in steps.text and KEY not in steps.text
+    assert [json.loads(step["arguments"]) for step in steps.json()["steps"] if "tool" in step] == [{"command": "ls"}]
     last = client.get(f"/api/runs/{run.pk}/steps", {"start": steps.json()["count"], "limit": 9}).json()["steps"]
     assert last == steps.json()["steps"][-1:]
     Suite.objects.update(hide_items=True)
