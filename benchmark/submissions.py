@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from benchmark.faults import BadInput
 from benchmark.jobs.queue import dispatch_on_commit
 from benchmark.models import Approval, DeletedRound, Entrant, Run, Submission, Upload, is_approved
 from benchmark.quota import check_quota
@@ -27,6 +28,9 @@ def _changed(submission: Submission) -> None:
 
 @transaction.atomic
 def set_public(submission: Submission, is_public: bool) -> None:
+    # Or anyone could put any text on the front page.
+    if is_public and not is_approved(submission.owner):
+        raise BadInput("It stays private for now: an account can publish once staff have approved it.")
     Submission.objects.filter(pk=submission.pk).update(is_public=is_public)
     submission.is_public = is_public
     _trajectories(submission).update(is_public=is_public)

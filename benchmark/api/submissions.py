@@ -53,7 +53,10 @@ def submit(request: HttpRequest, archive: File[UploadedFile], details: Form[sche
     finally:
         uploads.discard(upload)
     if details.publish:
-        submissions.set_public(submission, True)
+        try:
+            submissions.set_public(submission, True)
+        except BadInput as refusal:
+            findings.warnings.append(str(refusal))
     return Status(201, schemas.describe(submission) | {"warnings": findings.warnings})
 
 
@@ -71,6 +74,7 @@ def status(request: HttpRequest, id: int) -> dict[str, Any]:
 
 @router.post("/submissions/{int:id}/{action}", response=schemas.SubmissionOut)
 def act(request: HttpRequest, id: int, action: Literal["publish", "withdraw", "cancel", "retry"]) -> dict[str, Any]:
+    """Publishes, withdraws, cancels or retries."""
     submission = get_object_or_404(Submission.objects.managed_by(request.user), pk=id)
     match action:
         case "publish" | "withdraw":

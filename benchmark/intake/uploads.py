@@ -21,6 +21,9 @@ from benchmark.plugin import EntrantName
 from benchmark.quota import OverQuota, check_quota
 from benchmark.signals import results_changed
 
+# Anyone can make an account, so these bound the disk that a stranger can fill.
+MOST_UNCONFIRMED = 3
+MOST_BEFORE_APPROVAL = 3
 NO_SPACE = "The site's disk is full, so nothing was kept. Try again once its host has made room."
 
 
@@ -31,6 +34,8 @@ class Refused(BadInput):
 
 
 def rate_refusal(owner: User) -> str:
+    if not is_approved(owner) and Submission.objects.filter(owner=owner).count() >= MOST_BEFORE_APPROVAL:
+        return f"A new account can have {MOST_BEFORE_APPROVAL} submissions. Delete one, or wait for staff's approval."
     recent, most = _recent_uploads(owner), settings.LIMITS.uploads_per_hour
     if owner.is_staff or len(recent) < most:
         return ""
@@ -54,6 +59,8 @@ def receive(owner: User, file: "File[Any]") -> Upload:
     name = (file.name or "upload.zip")[-255:]
     findings = _passing(file, name)
     check_quota(owner, len(findings.runs))
+    for stale in Upload.objects.filter(owner=owner).order_by("-pk")[MOST_UNCONFIRMED - 1 :]:
+        discard(stale)
     return Upload.objects.create(owner=owner, archive=_keep(file), name=name, findings=findings.encode())
 
 
@@ -114,6 +121,8 @@ def _create(owner: User | None, entrant: EntrantName, findings: Findings, archiv
     )
     tasks = dict(suite.tasks.values_list("name", "pk"))
     status = Run.Status.QUEUED if is_approved(owner) else Run.Status.HELD
+    # A run without an app goes with the others, or a round of them would leave the row whose mean it lowers.
+    any_front_end = any(run.front_end_only for run in findings.runs)
     Run.objects.bulk_create(
         Run(
             submission=submission,
@@ -123,7 +132,7 @@ def _create(owner: User | None, entrant: EntrantName, findings: Findings, archiv
             workspace=run.workspace,
             log_file=run.log_file,
             fingerprint=run.fingerprint,
-            front_end_only=run.front_end_only,
+            front_end_only=run.front_end_only if run.has_app else any_front_end,
             status=status,
         )
         for run in findings.runs

@@ -12,9 +12,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from benchmark import submissions
+from benchmark.faults import BadInput
 from benchmark.jobs.status import own_submissions, state_of, status_of
 from benchmark.models import Flag, Run, Submission, Upload
-from benchmark.quota import OverQuota
 from benchmark.registry import BENCHMARKS
 from benchmark.storage import open_in_place
 from benchmark.views.accounts import account_of
@@ -69,25 +69,28 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def act(request: HttpRequest, pk: int, action: str) -> HttpResponse:
     submission = _managed(request, pk)
+    try:
+        messages.success(request, _perform(action, submission, account_of(request)))
+    except BadInput as error:
+        messages.error(request, str(error))
+    return redirect(submission)
+
+
+def _perform(action: str, submission: Submission, user: User) -> str:
     match action:
         case "publish":
             submissions.set_public(submission, True)
-            messages.success(request, "Published. Everyone can now see its scores, evidence and replays.")
+            return "Published. Everyone can now see its scores, evidence and replays."
         case "withdraw":
             submissions.set_public(submission, False)
-            messages.success(request, "Withdrawn. Only you and staff can see it.")
+            return "Withdrawn. Only you and staff can see it."
         case "cancel":
             count = submissions.cancel(submission)
-            messages.success(request, f"Cancelled {count} run{pluralize(count)}.")
+            return f"Cancelled {count} run{pluralize(count)}."
         case "retry":
-            try:
-                count = submissions.retry(submission, account_of(request))
-                messages.success(request, f"{count} run{pluralize(count)} will be tried again.")
-            except OverQuota as error:
-                messages.error(request, str(error))
-        case _:
-            raise Http404
-    return redirect(submission)
+            count = submissions.retry(submission, user)
+            return f"{count} run{pluralize(count)} will be tried again."
+    raise Http404
 
 
 @require_http_methods(["GET", "POST"])

@@ -8,7 +8,7 @@ from django.test import Client
 
 from benchmark import submissions
 from benchmark.models import Entrant, Submission, Upload
-from tests.support.samples import round_files, zipped
+from tests.support.samples import round_files, run_files, zipped
 
 ZIP = zipped(round_files())
 
@@ -96,3 +96,19 @@ def test_every_admin_page_opens_and_deletes_whole(submit_files, admin_client, rq
     assert not Submission.objects.exists() and not Entrant.objects.exists()
     admin_client.post(f"/admin/auth/user/{submit_files().owner_id}/delete/", {"post": "yes"})
     assert not Submission.objects.exists()
+
+
+def test_a_new_account_can_neither_publish_nor_hoard(client, submit_files, make_account):
+    client.force_login(newcomer := make_account("newcomer", approved=False))
+    for _ in range(5):
+        upload(client)
+    assert Upload.objects.count() == 3
+    submission, *_ = (submit_files(owner=newcomer) for _ in range(3))
+    assert "wait for staff" in upload(client).text
+    assert "once staff have approved it" in client.post(f"/submissions/{submission.pk}/publish/", follow=True).text
+    assert not Submission.objects.filter(is_public=True).exists()
+
+
+def test_a_round_without_apps_stays_in_the_row_of_the_others(submit_files):
+    submission = submit_files(round_files() | run_files("1_notes", folder="r2", page=None))
+    assert submission.entrant.standings.count() == 1
