@@ -17,7 +17,7 @@ TEST_ID = re.compile(
 NAMES_TEST_IDS = re.compile(r"(?i)test[-_]?id")
 QUOTED_NAME = re.compile(r"""["'`]([\w:.-]{1,100})(?=\\?["'`])""")
 # A whole label: between tags, quotes or braces, or alone on its line.
-LABEL = re.compile(r"""(?<![^>"'`}\n])[^<>"'`{}\n=;]{2,300}+(?=[<"'`{\n]|\Z)""")
+LABEL = re.compile(r"""(?<![^>"'`}\n])[^<>"'`{}\n=]{2,300}+(?=[<"'`{\n]|\Z)""")
 SHORTEST_PART = 8
 
 

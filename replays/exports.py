@@ -124,15 +124,18 @@ def _arguments(step: Step) -> Fields:
     return arguments
 
 
-class _Pipe(io.BytesIO):
-    def seek(self, *arguments: Any) -> int:
-        """Tells zipfile not to go back, since what it wrote has been sent."""
-        raise OSError
+class _Pipe(io.RawIOBase):
+    """It cannot seek, which tells zipfile not to go back to what has been sent."""
+
+    def __init__(self) -> None:
+        self.pieces: list[bytes] = []
+
+    def write(self, data: Any) -> int:
+        self.pieces.append(bytes(data))
+        return len(data)
 
     def drain(self) -> bytes:
-        data = self.getvalue()
-        super().seek(0)
-        self.truncate()
+        data, self.pieces = b"".join(self.pieces), []
         return data
 
 

@@ -30,6 +30,7 @@ def store_trajectory(
     is_public: bool,
     collection: str = "",
     model: str = "",
+    harness: str = "",
     harness_version: str = "",
     name: str = "",
     side_files: SideFiles | None = None,
@@ -39,8 +40,9 @@ def store_trajectory(
 ) -> Trajectory:
     """Raises `LogError` for a file that cannot be replayed, and then leaves nothing behind.
 
-    `model` and `harness_version` are used where the log lacks them. `name` is the file's name, `side_files` reads the
-    images beside it, and `secrets` are exact values to redact. A path gives the first two by itself.
+    `model` and `harness_version` are used where the log lacks them; `harness` names an agent that writes another's
+    format. `name` is the file's name and `side_files` reads the images beside it: a path gives both by itself.
+    `secrets` are exact values to redact.
     """
     trajectory = Trajectory(
         title=_column(title, 300),
@@ -48,6 +50,7 @@ def store_trajectory(
         is_public=is_public,
         collection=_column(collection, 200),
         model=model,
+        harness=harness,
         harness_version=harness_version,
         is_lone_upload=is_lone_upload,
         import_key=import_key,
@@ -79,7 +82,7 @@ def written_to(
                 raise EmptyLog
             totals.model = _column(totals.model or trajectory.model, 200)
             totals.harness_version = _column(totals.harness_version or trajectory.harness_version, 100)
-            totals.harness = _column(totals.harness, 100)
+            totals.harness = _column(trajectory.harness or totals.harness, 100)
             index = writer.finish(totals)
         _fill_in(trajectory, index)
         yield index

@@ -28,8 +28,8 @@ class Trajectory(models.Model):
 
     class CostKind(models.TextChoices):
         REPORTED = "reported", "as the log reports it"
-        ESTIMATED = "estimated", "estimated from LiteLLM's price list"
-        OPERATOR = "operator", "estimated from this site's price list"
+        ESTIMATED = "estimated", "estimated from LiteLLM's prices"
+        OPERATOR = "operator", "estimated from this site's prices"
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, blank=True)
     is_public = models.BooleanField(default=False)

@@ -64,7 +64,7 @@ def _estimate(model: str, used: Tokens) -> Cost:
     if not model or used.input is None or used.output is None:
         return Cost()
     names = list(_spellings(model))
-    own = _operators_prices(getattr(settings, "REPLAY_PRICES", ""))
+    own = operators_prices(settings.REPLAY_PRICES)
     price = next((own[name] for name in names if name in own), None)
     kind = Trajectory.CostKind.OPERATOR if price else Trajectory.CostKind.ESTIMATED
     price = price or next(filter(None, (_litellm_price(maker + name) for name in names for maker in MAKERS)), None)
@@ -89,7 +89,7 @@ def _spellings(model: str) -> Iterator[str]:
 
 
 @cache
-def _operators_prices(path: str) -> dict[str, Price]:
+def operators_prices(path: str) -> dict[str, Price]:
     try:
         prices = msgspec.json.decode(Path(path).read_text("utf-8-sig"), type=dict[str, Price]) if path else {}
     except (OSError, ValueError) as error:

@@ -2,6 +2,7 @@
 
 import difflib
 import posixpath
+import time
 from collections.abc import Iterable, Iterator
 from functools import cache
 from html import escape
@@ -45,6 +46,8 @@ CLASSES = [
 ]
 MOST_HIGHLIGHTED = 120_000
 LONGEST_HIGHLIGHTED_LINE = 6000
+# Some texts take a lexer quadratic time. They are shown plain.
+MOST_SECONDS = 0.5
 CONTEXT = 3
 # difflib's time grows with the product of the two lengths.
 MOST_COMPARISONS = 1_500_000
@@ -73,8 +76,10 @@ def highlight(lines: list[str], language: str) -> list[str]:
     text = "\n".join(lines).replace("\r", "")
     if not lexer or len(text) > MOST_HIGHLIGHTED or max(map(len, lines), default=0) > LONGEST_HIGHLIGHTED_LINE:
         return [escape(line) for line in lines]
-    pieces = []
+    pieces, deadline = [], time.thread_time() + MOST_SECONDS
     for token, value in _lexer(lexer).get_tokens(text):
+        if len(pieces) % 64 == 63 and time.thread_time() > deadline:
+            return [escape(line) for line in lines]
         value, name = escape(value, quote=False), _css_class(token)
         pieces.append("\n".join(f'<b class="{name}">{part}</b>' for part in value.split("\n")) if name else value)
     highlighted = "".join(pieces).split("\n")

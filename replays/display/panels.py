@@ -1,7 +1,7 @@
 """The parts of a step, each cut to a size that draws at once."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import msgspec
@@ -21,7 +21,8 @@ FULL_CHARACTERS = 400_000
 FULL_LINES = 10_000
 MOST_MARKDOWN = 60_000
 MOST_DIFFED = 2_000_000
-MOST_PANELS = 12
+MOST_CHANGES = 12
+MOST_CHANGES_IN_FULL = 100
 LINE_NUMBER = re.compile(r" *(\d{1,7})(?:\t|→|: |\. |[:.]\Z)")
 BASE64 = re.compile(rb"(?<![A-Za-z0-9+/])([A-Za-z0-9+/]{60})[A-Za-z0-9+/]{340,}=*")
 
@@ -39,7 +40,7 @@ class Panel(NamedTuple):
     path: str = ""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Painter:
     root: str = ""
     # A search match is kept in view when a text is cut.
@@ -58,21 +59,20 @@ class Painter:
 
     def step(self, step: Step) -> list[Panel]:
         changes = [change for change in step.changes if change.action != "touch"]
-        self.share = max(1, min(len(changes), MOST_PANELS) // 2)
+        shown = changes[: MOST_CHANGES_IN_FULL if self.in_full else MOST_CHANGES]
         panels = []
         if step.text:
             panels.append(self.prose("Brief" if step.action == "delegate" else "", step.text))
         if step.command:
-            self.share *= 4 if changes and not self.in_full else 1
-            panels.append(self.code("Command", shorten(self.root, step.command), "sh")._replace(kind="command"))
-            self.share = max(1, min(len(changes), MOST_PANELS) // 2)
+            # The files that a command writes follow in panels of their own.
+            painter = replace(self, share=8 if changes and not self.in_full else 1)
+            panels.append(painter.code("Command", shorten(self.root, step.command), "sh")._replace(kind="command"))
         elif _has_own_arguments(step):
             panels.append(self.json("Arguments", shorten(self.root, step.arguments.decode()).encode()))
-        shown = changes if self.in_full else changes[:MOST_PANELS]
-        panels += [self.change(change, is_done=took_effect(step)) for change in shown[: MOST_PANELS * 50]]
+        painter = replace(self, share=max(len(shown) // 2, 1))
+        panels += [painter.change(change, is_done=took_effect(step)) for change in shown]
         if len(shown) < len(changes):
             panels[-1] = panels[-1]._replace(is_cut=True)
-        self.share = 1
         is_receipt = (step.todos or (changes and not step.command)) and not step.failed
         if step.output and step.output.strip() and not is_receipt:
             panels.append(self._result(step, step.output))

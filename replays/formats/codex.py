@@ -11,7 +11,7 @@ from replays.formats.tools import call_step, todos_of
 from replays.formats.values import Event, count_of, exit_code_of, first_text, object_of, objects_of, text_of
 
 # An update restates the output so far, which can stop in the middle of a key. Only a to-do list's is news.
-PIECE = re.compile(rb'"type":\s*"item\.updated"(?!.*"todo_list")')
+PIECE = re.compile(rb'"type":\s*"item\.updated"(?!.{0,300}"todo_list")')
 COUNTED = ("command_execution", "file_change", "mcp_tool_call", "web_search")
 
 

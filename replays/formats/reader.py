@@ -27,7 +27,7 @@ MAX_STEPS = 200_000
 MOST_WAITING_BYTES = 16 * 1024 * 1024
 MOST_LINES_OF_A_STEP = 50
 WORKSPACE_PATH = re.compile(r"""(?<![\w./-])(?:/[^\s/"'\\:]{1,200}){0,30}?/workspace(?![\w.-])""")
-ANSI_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)?|[()][0-9A-Z]|[=>@-Z])?")
+ANSI_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[()][0-9A-Z]|[=>@-Z])?")
 SideFiles = Callable[[str], bytes | None]
 
 
@@ -128,6 +128,8 @@ class Reader:
         totals = self.totals
         if totals.wall_seconds is None:
             totals.wall_seconds = self.now
+        if self.workspace.is_overwhelmed:
+            totals.notes.append("The log changes its files too often to follow to the end, so later ones are partial.")
         if self.unreadable_lines == 1 and self.last_unreadable_line == self.line_number:
             totals.notes.append("The log's last line is cut off. The replay goes as far as the log does.")
         elif self.unreadable_lines:

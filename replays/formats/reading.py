@@ -86,7 +86,7 @@ def read_log(
             redactor.learn(batch)
             sizes.append(settled.write(batch))
         settled.seek(0)
-        reader = kind(sink, Workspace(scratch), side_files)
+        reader = kind(sink, Workspace(scratch, sum(sizes)), side_files)
         for size in sizes:
             lines = redactor.redact(settled.read(size)).split(b"\n")
             sink.add_lines(lines)

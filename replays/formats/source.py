@@ -28,7 +28,7 @@ CHUNK_BYTES = 1024 * 1024
 MAX_LOG_BYTES = 512 * 1024 * 1024
 MAX_LINE_BYTES = 64 * 1024 * 1024
 MAX_LINES = 5_000_000
-NEEDLESS_ESCAPE = re.compile(rb"\\(?:/|u00[2-7])")
+NEEDLESS_ESCAPE = re.compile(rb"\\(?:/|u(?!00[01]))")
 
 
 class _Rejoined(io.RawIOBase):
@@ -124,7 +124,7 @@ def batches(lines: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def plainly_spelled(batch: bytes) -> bytes:
-    """Some JSON writers escape slashes or letters, which would hide a key from redaction."""
+    """Some JSON writers escape slashes or letters, which would hide a key or a name from redaction."""
     if not NEEDLESS_ESCAPE.search(batch):
         return batch
     return b"\n".join([_respelled(line) if NEEDLESS_ESCAPE.search(line) else line for line in batch.split(b"\n")])

@@ -2,7 +2,9 @@
 
 import posixpath
 import re
+from collections.abc import Callable, Collection
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import IO, NamedTuple
 
 from msgspec.structs import replace
@@ -10,10 +12,12 @@ from msgspec.structs import replace
 from replays.formats.steps import FileChange
 
 # Every change keeps a whole file, so small edits to a large one could outgrow the log without bound.
-MAX_REBUILT_BYTES = 1024 * 1024 * 1024
+REBUILT_BYTES_FREE = 64 * 1024 * 1024
+REBUILT_BYTES_FOR_EACH_OF_LOG = 4
 MAX_FILE_CHARACTERS = 32 * 1024 * 1024
+# And each `rm -r` or pattern looks through all files.
+MOST_FILES_LOOKED_AT = 2_000_000
 MAX_PATH = 1000
-MOST_TOUCHED = 200
 
 
 def normal(path: str) -> str:
@@ -22,14 +26,25 @@ def normal(path: str) -> str:
     return path.removeprefix("/private") if path.startswith(("/private/tmp/", "/private/var/")) else path
 
 
+def _run_name(root: str) -> str:
+    """The folder above the workspace, between slashes, if its name is so particular that it can be no other.
+
+    Links and renamed archives give one run's folder several paths within one log.
+    """
+    name = root.rpartition("/")[0].rpartition("/")[2]
+    return f"/{name}/" if len(name) >= 16 and re.search(r"\d{4}", name) else ""
+
+
 def relative_to(root: str, path: str) -> str:
     path = normal(path)
     path = path if is_absolute(path) else posixpath.normpath(posixpath.join(root, path))
     if not root:
         return path
+    parent, run_name = root.rpartition("/")[0], _run_name(root)
+    if run_name and run_name in path and not path.startswith(parent):
+        path = f"{parent}/{path.partition(run_name)[2]}"
     if path == root or path.startswith(root + "/"):
         return path[len(root) + 1 :] or "."
-    parent = root.rpartition("/")[0]
     return ".." + path[len(parent) :] if parent.count("/") > 2 and path.startswith(parent + "/") else path
 
 
@@ -42,14 +57,27 @@ def is_inside(path: str) -> bool:
     return not is_absolute(path) and path != "." and ".." not in path.split("/") and "\0" not in path
 
 
+@lru_cache(maxsize=32)
+def _shortener(root: str) -> Callable[[str], str]:
+    parent, run_name = root.rpartition("/")[0], _run_name(root)
+    other_path = re.compile(r"""(?<![\w./-])(?:/[^\s/"']{1,200}+){1,24}?""" + re.escape(run_name))
+    whole_root = re.compile(re.escape(root) + r"(?:/(?=[\w.])|(?![\w.-]))")
+
+    def shorten_text(text: str) -> str:
+        if (run_name or parent) not in text:
+            return text
+        text = text.replace("/private" + parent, parent)
+        if run_name and text.count(run_name) > text.count(parent):
+            text = other_path.sub(lambda _: parent + "/", text)
+        text = whole_root.sub(lambda found: "" if found[0] != root else ".", text).removeprefix("cd . && ")
+        return text.replace(parent + "/", "../") if parent.count("/") > 2 else text
+
+    return shorten_text
+
+
 def shorten(root: str, text: str) -> str:
     """Text with the workspace's long path taken out. A short one such as /app is no burden, and too easily confused."""
-    parent = root.rpartition("/")[0]
-    if len(root) < 16 or parent not in text:
-        return text
-    text = text.replace("/private" + parent, parent)
-    text = re.sub(re.escape(root) + r"(?:/(?=[\w.])|(?![\w.-]))", lambda found: "" if found[0] != root else ".", text)
-    return text.replace(parent + "/", "../") if parent.count("/") > 2 else text
+    return _shortener(root)(text) if len(root) >= 16 and len(text) >= 16 else text
 
 
 class _Held(NamedTuple):
@@ -61,9 +89,10 @@ class _Held(NamedTuple):
 class Workspace:
     """Contents wait in `scratch`, a temporary file, since a log can write more than fits in memory."""
 
-    def __init__(self, scratch: IO[bytes]) -> None:
+    def __init__(self, scratch: IO[bytes], log_bytes: int = 0) -> None:
         self.scratch = scratch
-        self.size = 0
+        self.size = self.looked_at = 0
+        self.room = REBUILT_BYTES_FREE + REBUILT_BYTES_FOR_EACH_OF_LOG * log_bytes
         # None: the file exists, and its content is unknown.
         self.files: dict[str, _Held | None] = {}
         self.by_name: dict[str, set[str]] = {}
@@ -77,7 +106,7 @@ class Workspace:
         if change.action == "delete":
             return [self._delete(change)]
         held = self.files.get(change.path)
-        if change.before is None and held:
+        if change.before is None and held and self.size < self.room:
             change.before = self._read(held)
             change.uncertain |= held.uncertain and change.after is None
         if change.after is None and change.before is not None:
@@ -85,18 +114,29 @@ class Workspace:
         self._hold(change)
         return [change]
 
+    @property
+    def is_overwhelmed(self) -> bool:
+        return self.size >= self.room or self.looked_at > MOST_FILES_LOOKED_AT
+
+    def _look_through(self, paths: Collection[str]) -> Collection[str]:
+        self.looked_at += len(paths)
+        return paths if self.looked_at <= MOST_FILES_LOOKED_AT else ()
+
     def _named(self, path: str) -> list[str]:
         if "*" in path and path.count("*") < 5:
             pattern = "*" + path.replace("[", "[[]").removeprefix("./")
-            return [known for known, held in self.files.items() if held and fnmatchcase(known, pattern)][:MOST_TOUCHED]
+            matching = [known for known in self._look_through(self.files) if fnmatchcase(known, pattern)]
+            return [known for known in matching if (held := self.files[known]) and not held.uncertain]
         same_name = self.by_name.get(posixpath.basename(path), set())
-        paths = [path] if path in same_name else sorted(known for known in same_name if known.endswith("/" + path))
-        return [path for path in paths if self.files[path]]
+        if path in same_name:
+            return [path] if self.files[path] else []
+        matching = [known for known in self._look_through(same_name) if known.endswith("/" + path)]
+        return sorted(known for known in matching if self.files[known])
 
     def _under(self, path: str) -> list[str]:
         if path in self.files:
             return [path]
-        return [known for known in self.files if known.startswith(path + "/")]
+        return [known for known in self._look_through(self.files) if known.startswith(path + "/")]
 
     def _touch(self, path: str) -> FileChange:
         if held := self.files[path]:
@@ -113,7 +153,7 @@ class Workspace:
     def _hold(self, change: FileChange) -> None:
         self.by_name.setdefault(posixpath.basename(change.path), set()).add(change.path)
         self.files[change.path] = None
-        if change.after is not None and self.size < MAX_REBUILT_BYTES:
+        if change.after is not None and self.size < self.room:
             self.scratch.seek(self.size)
             size = self.scratch.write(change.after.encode())
             self.files[change.path] = _Held(self.size, size, change.uncertain)

@@ -33,7 +33,7 @@ class Migration(migrations.Migration):
                 ('tokens_partial', models.BooleanField(default=False)),
                 ('undivided_tokens', models.BigIntegerField(blank=True, null=True)),
                 ('cost_usd', models.FloatField(blank=True, null=True)),
-                ('cost_kind', models.CharField(blank=True, choices=[('reported', 'as the log reports it'), ('estimated', "estimated from LiteLLM's price list"), ('operator', "estimated from this site's price list")], max_length=10)),
+                ('cost_kind', models.CharField(blank=True, choices=[('reported', 'as the log reports it'), ('estimated', "estimated from LiteLLM's prices"), ('operator', "estimated from this site's prices")], max_length=10)),
                 ('wall_seconds', models.FloatField(blank=True, null=True)),
                 ('outcome', models.CharField(blank=True, choices=[('success', 'Finished'), ('failed', 'Ended in an error'), ('aborted', 'Aborted'), ('incomplete', 'No ending logged')], max_length=10)),
                 ('step_count', models.PositiveIntegerField(default=0)),

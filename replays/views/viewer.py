@@ -49,7 +49,7 @@ def _title_adds_something(step: Step) -> bool:
     """A title made from the start of the text, the command or the file's name would only repeat the panel below it."""
     if step.command:
         return b'"description":' in step.arguments
-    return not step.changes and (step.kind == "call" or not step.text)
+    return not step.changes and not (step.text and (step.kind != "call" or step.text.startswith(step.title[:30])))
 
 
 class Viewer:

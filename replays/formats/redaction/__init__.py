@@ -6,19 +6,22 @@ escape, so JSON stays JSON, and one value always gets one replacement, so a rebu
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any
 
 import re2
 
 from replays.formats.redaction import homes, secrets
+from replays.formats.steps import LogError
 
 SECRET = b"REDACTED"
 USER = b"user"
 # Further values are still removed where their shape or surroundings give them away.
 MOST_LEARNED = 1000
 MOST_SHORTCUTS = 8
+# Judging one takes some microseconds. A real log of 4 MB has a few hundred.
+MOST_JUDGED = 1_000_000
 COLOUR = re.compile(rb"(?:\\+u001[bB]|\x1b)\[[\d;]*[mK]")
 ESCAPE_BYTE = re.compile(rb"\\u001[bB]")
 
@@ -43,10 +46,11 @@ def _candidates() -> Any:
     return _compile(PARTS.pattern)
 
 
-def _find(data: bytes) -> Iterator[tuple[str, int, int]]:
+def _find(data: bytes, count_one: Callable[[], None]) -> Iterator[tuple[str, int, int]]:
     """Each thing to remove: its rule, start and end."""
     position = 0
     while candidate := _candidates().search(data, position):
+        count_one()
         first, last = candidate.span()
         match = PARTS.match(data, first, last)
         position = first + 1
@@ -55,7 +59,8 @@ def _find(data: bytes) -> Iterator[tuple[str, int, int]]:
         rule, (start, end) = RULE_NAMES[match.lastindex], match.span(match.lastindex)
         if rule in homes.RULES:
             end = start + len(data[start:end].rstrip(b"\\/."))
-            is_found = homes.is_home(rule, data, first, start, end)
+            is_split_escape = data[start - 1 : start + 3] == b"\\u00"
+            is_found = not is_split_escape and homes.is_home(rule, data, first, start, end)
         else:
             is_found = secrets.is_secret(rule, data, match, start, end)
         if is_found:
@@ -72,16 +77,22 @@ class Redactor:
         # Home folders, each with what replaces it. They fill a log, and a plain replace spares judging each one.
         self._shortcuts: dict[bytes, bytes] = {}
         self._learned: Any = None
+        self._judged = 0
+
+    def _count_one(self) -> None:
+        self._judged += 1
+        if self._judged > MOST_JUDGED:
+            raise LogError("The log holds too many values that look like keys or home folders to check them all.")
 
     def learn(self, data: bytes) -> None:
         for folder in self._shortcuts:
             data = data.replace(folder, b"/")
-        for rule, start, end in _find(data):
+        for rule, start, end in _find(data, self._count_one):
             value = data[start:end]
             if rule not in homes.RULES:
                 if len(self._secrets) < MOST_LEARNED:
                     self._secrets.update(secrets.worth_learning(rule, value))
-            elif len(value) < 100 and len(self._names) < MOST_LEARNED:
+            elif 1 < len(value) < 100 and len(self._names) < MOST_LEARNED:
                 is_sure = homes.is_surely_an_account(rule, data, start, end)
                 self._names[value] = self._names.get(value) or is_sure
                 parent = next((name for name in (b"/Users/", b"/home/") if data.endswith(name, 0, start)), None)
@@ -112,7 +123,11 @@ class Redactor:
         # The same length, and no longer a candidate.
         masked = data.replace(b"/Users/user/", b"/Users//user").replace(b"/home/user/", b"/home//user")
         data = _replace(
-            data, ((start, end, USER if rule in homes.RULES else SECRET) for rule, start, end in _find(masked))
+            data,
+            (
+                (start, end, USER if rule in homes.RULES else SECRET)
+                for rule, start, end in _find(masked, self._count_one)
+            ),
         )
         return _replace(data, self._find_learned(data))
 
@@ -121,8 +136,11 @@ class Redactor:
             return
         if self._learned is None:
             values = sorted([*self._secrets, *self._names], key=len, reverse=True)
-            self._learned = _compile(b"|".join(map(re2.escape, values)))
+            # A short name starts many words.
+            ends = {name: rb"\b" for name in self._names if len(name) < 5 and name[-1:].isalnum()}
+            self._learned = _compile(b"|".join(re2.escape(value) + ends.get(value, b"") for value in values))
         for match in self._learned.finditer(data):
+            self._count_one()
             start, end = match.span()
             value = data[start:end]
             if _continues_an_escape(data, start):
@@ -135,7 +153,7 @@ class Redactor:
 
 def _continues_an_escape(data: bytes, at: int) -> bool:
     before = data[max(at - 32, 0) : at]
-    return data[at : at + 1] in b"nrtbfu" and (len(before) - len(before.rstrip(b"\\"))) % 2 == 1
+    return data[at : at + 1] in b"\\nrtbfu" and (len(before) - len(before.rstrip(b"\\"))) % 2 == 1
 
 
 def _replace(data: bytes, spans: Iterable[Span]) -> bytes:

@@ -4,18 +4,21 @@ import re
 
 from replays.formats.redaction.secrets import starts_word
 
-LETTER = rb"[\w\x80-\xff]|\\u[0-9a-f]{4}"
+# The last is a letter beyond ASCII in JSON within JSON.
+LETTER = rb"[\w\x80-\xff]|\\\\u(?:00[89a-f]|0[1-9a-f][0-9a-f]|[1-9a-f][0-9a-f]{2})[0-9a-f]"
 NAME = rb"(?:" + LETTER + rb")(?:[.-]|" + LETTER + rb")*"
 RULES = {
     "windows": rb"[A-Za-z]:(?:\\+|/)[Uu]sers(?:\\+|/)(" + NAME + rb"(?: " + NAME + rb"[\\/])?)",
     "home": rb"(?:/mnt/[a-z]|/[a-z]|/host_mnt|/Data|/var)?\\*/(?:Users|home)\\*/(" + NAME + rb")",
     # Claude Code and Cursor name folders after a path, with dashes for its slashes.
     "slug": rb"/(?:-?Users|-home)-(\w+)-",
+    # `ls -l` names the account even where no path does.
+    "owner": rb"[r-][w-][xs-][r-][w-][xs-][r-][w-][xt-][@+.]? +\d+ ([A-Za-z][\w.-]*) +[\w.-]+ +\d",
 }
 NOT_A_PERSON = re.compile(
     rb"(?i)users?|root|admin|node|app|apps|appuser|dev|test|guest|public|shared|default|ubuntu|debian|ec2-user|runner"
     rb"|vscode|jovyan|linuxbrew|docker|deploy|nextjs|postgres|python|agent|claude|codex|cursor|gemini|copilot|sandbox"
-    rb"|workspace|project|system|build|builder|worker|index|page|feed|components|deleted|false|\d+"
+    rb"|workspace|project|system|build|builder|worker|index|page|feed|components|deleted|nobody|nginx|false|\d+"
     rb"|.*\.(?:[jt]sx?|html|css|vue|png|jpg|svg)"
 )
 QUOTE = rb"""(?:\\"|'|`)\Z"""
@@ -47,7 +50,7 @@ def is_surely_an_account(rule: str, data: bytes, start: int, end: int) -> bool:
     """A README's "/home/trending" may be a route, and must not take that word out of the whole log."""
     before = data[max(start - 12, 0) : start]
     if rule != "home" or b"Users" in before or HOME_CONTENT.match(data, end):
-        return True
+        return rule != "owner"
     before = before.removesuffix(b"/home/")
     is_whole_value = before.endswith((b'":"', b'": "', b"HOME="))
     return is_whole_value or bool(FOLDER_AFTER.match(data, end) and not IN_CODE.search(before))
