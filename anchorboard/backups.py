@@ -27,7 +27,7 @@ from replays.models import Trajectory
 FORMAT_VERSION = 1
 MANIFEST, DATABASE, FILES = "anchorboard-backup.json", "database.jsonl", "storage/"
 # Made anew by every site, or true only of a running one.
-LEFT_OUT = ["contenttypes", "auth.permission", "sessions", "benchmark.worker"]
+LEFT_OUT = ["contenttypes", "auth.permission", "sessions", "django_rq", "benchmark.worker"]
 
 
 class Copied(NamedTuple):

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import django
@@ -13,3 +14,5 @@ collect_assets()
 application = get_wsgi_application()
 # Loads every view before the server forks, so that its processes share them and no visitor waits for it.
 get_resolver().check()
+# A full collection over all those modules would stall a request, and copy the pages that the forks share.
+gc.freeze()

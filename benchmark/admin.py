@@ -48,6 +48,12 @@ class AccountAdmin(DeletedWhole, UserAdmin[User]):
         users: QuerySet[User] = super().get_queryset(request).annotate(held=held)
         return users
 
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        obj.save()
+        # Rows show their owner's name.
+        for entrant in Entrant.objects.filter(owner=obj):
+            results_changed.send(Entrant, entrant_id=entrant.pk)
+
     @admin.display(boolean=True)
     def approved(self, user: User) -> bool:
         return user.is_staff or hasattr(user, "approval")

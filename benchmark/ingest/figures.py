@@ -76,6 +76,12 @@ def _identity(row: Row) -> dict[str, str]:
     return identity
 
 
+def _entrant(row: Row) -> Entrant:
+    identity = _identity(row)
+    known = Entrant.objects.filter(owner=None, **{f"{column}__iexact": text for column, text in identity.items()})
+    return known.first() or Entrant.objects.create(**identity)
+
+
 def _metrics_by_condition(row: Row, benchmark: Benchmark) -> dict[str, dict[str, float]]:
     metrics: dict[str, dict[str, float]] = defaultdict(dict)
     for heading, column in benchmark.figure_columns.items():
@@ -89,7 +95,7 @@ def _store_leaderboard(figures: Figures, as_of: date | None) -> list[PublishedRe
     full_marks = max(column.full_marks for column in figures.benchmark.figure_columns.values())
     for row in figures.rows:
         for condition, metrics in _metrics_by_condition(row, figures.benchmark).items():
-            entrant, _ = Entrant.objects.get_or_create(defaults=None, owner=None, **_identity(row))
+            entrant = _entrant(row)
             if (entrant.pk, condition) in seen:
                 raise row.complain("model", "an earlier row has the same model, harness, version and effort")
             seen.add((entrant.pk, condition))

@@ -64,7 +64,7 @@ def read_table(file: Path, key: str, any_of: Collection[str]) -> list[Row] | Non
     """The rows below the first line that has the heading `key` and one of `any_of`. None if no line does."""
     if file.stat().st_size > MOST_BYTES:
         return None
-    text = decode_text(file.read_bytes())
+    text = decode_text(file.read_bytes()).replace("\0", "")
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
         try:

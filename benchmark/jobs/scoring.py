@@ -139,6 +139,7 @@ def _store_log(lease: Lease, archive: Archive) -> None:
                 is_public=False,
                 collection=entrant.model,
                 model=entrant.model,
+                harness=entrant.harness,
                 harness_version=entrant.harness_version,
                 name=run.log_file.rpartition("/")[2],
             )
@@ -152,9 +153,7 @@ def _store_log(lease: Lease, archive: Archive) -> None:
             submission = Submission.objects.select_for_update(no_key=True).filter(pk=run.submission_id).first()
             if submission and lease.held.update(trajectory=trajectory):
                 trajectory.is_public = submission.is_public
-                # Several harnesses write the same format, so its submitter knows better than the log.
-                trajectory.harness = entrant.harness or trajectory.harness
-                trajectory.save(update_fields=["is_public", "harness"])
+                trajectory.save(update_fields=["is_public"])
     finally:
         if not Run.objects.filter(trajectory=trajectory).exists():
             trajectory.delete()

@@ -80,9 +80,7 @@ def _form(request: HttpRequest, problems: list[str], status: int) -> HttpRespons
 def upload(request: HttpRequest, pk: int) -> HttpResponse:
     owner = account_of(request)
     if not (draft := Upload.objects.filter(pk=pk, owner=owner).first()):
-        messages.info(
-            request, "That upload has been submitted or discarded. Unconfirmed ones are kept for a day at most."
-        )
+        messages.info(request, "That upload has been submitted or discarded. One left unconfirmed lasts a day.")
         return redirect("benchmark:submissions")
     findings = Findings.decode(draft.findings)
     form = EntrantForm(request.POST or None, initial=asdict(findings.entrant))

@@ -23,7 +23,7 @@ SLOTS = """<!doctype html><meta charset=utf-8><style>body{margin:0}
 .on{background:gold}</style>"""
 
 
-def page(name, **controls):
+def page(name, /, **controls):
     """Each control is a test id with its kind, or with the name of the page that it should lead to."""
     anchors, pins = [], []
     for number, (testid, kind) in enumerate(controls.items()):

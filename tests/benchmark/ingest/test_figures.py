@@ -14,6 +14,8 @@ CLEAN = 'model,harness,score,sd,tokens_per_task,cost_per_task_usd,note\nCafé 1,
 VARIANTS = {
     "clean": CLEAN.encode(),
     "BOM and CRLF": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "NUL padding": CLEAN.replace("two", "two\0").encode(),
+    "units row": CLEAN.replace("note\n", "note\n,,,,(tokens),(USD),\n").encode(),
     "UTF-16": CLEAN.encode("utf-16"),
     "cp1252": CLEAN.encode("cp1252"),
     "title and empty rows": f"Results, August\n\n,,,\n{CLEAN}\n,,,,,,\nSource: the paper\n".encode(),
@@ -72,7 +74,7 @@ def test_a_bad_table_names_its_cell_and_changes_nothing(ingest, table, cause):
 
 
 def test_newer_figures_replace_the_shipped_ones_and_stay(ingest, capsys):
-    table = "model,harness,harness_version,effort,score\nGrok 4.6,cursor-agent,2026.08.11,High,0.6"
+    table = "model,harness,harness_version,effort,score\nGrok 4.6,cursor-agent,2026.08.11,HIGH,0.6"
     ingest(table, "--as-of=2026-12-01")
     ingest(table)
     load_shipped_figures()
