@@ -1,18 +1,20 @@
 """A board: one suite's standings, beside the figures that its benchmark's authors published."""
 
-import functools
+import threading
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from django.db.models import Count, Q, Sum
 from django.http import Http404
 from django.urls import reverse
+from django.utils.functional import cached_property
 
 from benchmark.models import Origin, Suite
 from benchmark.models.submissions import Visitor
 from benchmark.plugin import Benchmark
 from benchmark.registry import BENCHMARKS
 from leaderboard.models import Cohort, Standing, StandingQuerySet
-from leaderboard.ranking import Group, assign_ranks, group_rows
+from leaderboard.ranking import Group, Row, assign_ranks, group_rows
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Board:
         return Standing.objects.filter(shown, benchmark=self.benchmark_key)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     """A board under one condition, as one visitor sees it."""
 
@@ -55,6 +57,28 @@ class Table:
     # Those that have rows, with their labels.
     conditions: dict[str, str]
     groups: list[Group]
+    # One object for every visitor without private rows, until a standing changes.
+    is_shared: bool = False
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return [row for group in self.groups for row in group.rows]
+
+    @cached_property
+    def harnesses(self) -> set[str]:
+        return {row.entrant.harness for row in self.rows}
+
+    @cached_property
+    def top_of_scale(self) -> float:
+        return max(((row.standing.interval or [row.score or 0])[-1] for row in self.rows), default=0) or 1
+
+    @cached_property
+    def has_notes(self) -> bool:
+        return any(row.standing.note for row in self.rows)
+
+    @cached_property
+    def has_task_scores(self) -> bool:
+        return any(row.standing.task_means for row in self.rows)
 
 
 def all_boards() -> list[Board]:
@@ -83,17 +107,16 @@ def board_of(standing: Standing, boards: list[Board]) -> Board:
 
 def load_table(board: Board, visitor: Visitor, condition: str = "") -> Table:
     """Without a condition that has rows, the table opens on the first that has."""
-    version = board.standings().filter(is_public=True).aggregate(count=Count("*"), sum=Sum("revision"))
-    public = _public_rows(board, (version["count"], version["sum"]))
+    public = _current_public_rows(board)
     own = _load(board.standings().filter(is_public=False, entrant__owner=visitor.pk)) if visitor.pk else []
-
-    labels = board.benchmark.conditions
-    present = public.conditions | {standing.condition for standing in own}
-    conditions = {key: labels.get(key, key) for key in [*labels, *sorted(present)] if key in present}
+    conditions = _labelled(board, public.conditions.keys() | {standing.condition for standing in own})
     if condition not in conditions:
-        condition = next(iter(conditions or labels))
+        condition = next(iter(conditions or board.benchmark.conditions))
+    shared = public.table(condition)
+    if not own:
+        return shared
 
-    groups = dict(public.groups(condition))
+    groups = {group.cohort: group for group in shared.groups}
     for cohort, private in group_rows(board.benchmark, own, condition).items():
         others = groups.get(cohort, Group(board.benchmark, cohort, []))
         for row in private.rows:
@@ -104,32 +127,54 @@ def load_table(board: Board, visitor: Visitor, condition: str = "") -> Table:
     return Table(board, condition, conditions, sorted(groups.values(), key=lambda group: group.order))
 
 
+def _labelled(board: Board, present: Collection[str]) -> dict[str, str]:
+    labels = board.benchmark.conditions
+    return {key: labels.get(key, key) for key in [*labels, *sorted(present)] if key in present}
+
+
 class _PublicRows:
     """What everyone sees of a board, ranked once per process and kept until a standing changes."""
 
-    def __init__(self, board: Board) -> None:
-        self._benchmark = board.benchmark
-        self._standings = _load(board.standings().filter(is_public=True))
-        self._groups: dict[str, dict[Cohort, Group]] = {}
-        self.conditions = {standing.condition for standing in self._standings}
-        published = [standing for standing in self._standings if standing.suite_id is None]
+    def __init__(self, board: Board, version: object, earlier: "_PublicRows | None") -> None:
+        self.board, self.version = board, version
+        public = board.standings().filter(is_public=True)
+        known = {(standing.pk, standing.revision): standing for standing in earlier.standings} if earlier else {}
+        # A new score changes one entrant's standings, so only those are read again.
+        current = set(public.values_list("pk", "revision"))
+        changed = public.filter(pk__in=[pk for pk, _revision in current - known.keys()]) if known else public
+        self.standings: list[Standing] = [known[key] for key in current & known.keys()] + _load(changed)
+        self.conditions = _labelled(board, {standing.condition for standing in self.standings})
+        self._tables: dict[str, Table] = {}
+        published = [standing for standing in self.standings if standing.suite_id is None]
         full_round = max((standing.tasks_run or 0 for standing in published), default=0)
         for standing in published:
             standing.tasks_total = full_round
 
-    def groups(self, condition: str) -> dict[Cohort, Group]:
-        if condition not in self._groups:
-            groups = group_rows(self._benchmark, self._standings, condition)
-            for group in groups.values():
-                assign_ranks(group)
-                _place_among_published(group, groups)
-            self._groups[condition] = groups
-        return self._groups[condition]
+    def table(self, condition: str) -> Table:
+        with _rebuilding:
+            if condition not in self._tables:
+                groups = group_rows(self.board.benchmark, self.standings, condition)
+                for group in groups.values():
+                    assign_ranks(group)
+                    _place_among_published(group, groups)
+                ordered = sorted(groups.values(), key=lambda group: group.order)
+                self._tables[condition] = Table(self.board, condition, self.conditions, ordered, is_shared=True)
+            return self._tables[condition]
 
 
-@functools.lru_cache(maxsize=16)
-def _public_rows(board: Board, _version: tuple[int, int]) -> _PublicRows:
-    return _PublicRows(board)
+_public_rows: dict[str, _PublicRows] = {}
+# After a change, one request does the work and those beside it wait for the result.
+_rebuilding = threading.Lock()
+
+
+def _current_public_rows(board: Board) -> _PublicRows:
+    totals = board.standings().filter(is_public=True).aggregate(count=Count("*"), sum=Sum("revision"))
+    version = (board, board.name, board.is_demo, totals["count"], totals["sum"])
+    with _rebuilding:
+        kept = _public_rows.get(board.slug)
+        if kept is None or kept.version != version:
+            kept = _public_rows[board.slug] = _PublicRows(board, version, kept)
+        return kept
 
 
 def _load(standings: StandingQuerySet) -> list[Standing]:

@@ -35,24 +35,22 @@ class Column:
 
 
 def harness_name(row: Row) -> str | None:
-    entrant = row.standing.entrant
+    entrant = row.entrant
     return f"{entrant.harness} {entrant.harness_version}".strip() or None
 
 
 def full_name(row: Row) -> str:
-    entrant = row.standing.entrant
-    owner = f"by {entrant.owner.get_username()}" if entrant.owner else ""
+    entrant = row.entrant
+    owner = row.owner_name and f"by {row.owner_name}"
     privacy = "" if row.standing.is_public else "private"
     return " · ".join(filter(None, (entrant.model, harness_name(row), entrant.effort, owner, privacy)))
 
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 RANK = Column("rank", "Rank", "Among rows of the same group. A range shows statistical ties.", lambda row: row.rank)
-NAME = Column("name", "Entrant", "The model", lambda row: row.standing.entrant.model)
+NAME = Column("name", "Entrant", "The model", lambda row: row.entrant.model)
 HARNESS = Column("harness", "Harness", "The program that drove the model, and its version", harness_name)
-EFFORT = Column(
-    "effort", "Effort", "The model’s reasoning effort", lambda row: row.standing.entrant.effort or None, str, True
-)
+EFFORT = Column("effort", "Effort", "The model’s reasoning effort", lambda row: row.entrant.effort or None, str, True)
 TOKENS = Column(
     "tokens",
     "Tokens",
@@ -89,8 +87,7 @@ def columns_of(table: Table) -> list[Column]:
         return [RANK, NAME, *(_metric_column(metric, table.condition, table) for metric in benchmark.metrics), *about]
     conditions = dict.fromkeys([table.condition, *table.conditions])
     ranking, *others = [_metric_column(metric, key, table) for key in conditions for metric in benchmark.metrics]
-    rows = [row for group in table.groups for row in group.rows]
-    filled = [column for column in [*others, *about] if any(column.value(row) is not None for row in rows)]
+    filled = [column for column in [*others, *about] if any(column.value(row) is not None for row in table.rows)]
     return [RANK, NAME, ranking, *filled]
 
 

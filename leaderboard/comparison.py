@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Generic, TypeVar
+
+from django.utils.functional import cached_property
 
 from benchmark.models import Task
 from benchmark.plugin import Item, Metric

@@ -25,7 +25,7 @@ LATEX_ESCAPES = str.maketrans(
 
 
 def _record(row: Row, group: Group, selection: Selection) -> dict[str, Any]:
-    standing, entrant = row.standing, row.standing.entrant
+    standing, entrant = row.standing, row.entrant
     best, worst = row.rank_range or (row.rank, row.rank)
     low, high = standing.interval or (None, None)
     figures = [column for column in selection.columns if column not in (RANK, NAME, HARNESS, EFFORT)]
@@ -38,7 +38,7 @@ def _record(row: Row, group: Group, selection: Selection) -> dict[str, Any]:
         "harness": entrant.harness,
         "harness_version": entrant.harness_version,
         "effort": entrant.effort,
-        "owner": entrant.owner.get_username() if entrant.owner else None,
+        "owner": row.owner_name or None,
         **{UNITS.get(column.key, column.key): _tidy(column.value(row)) for column in figures},
         "sd": _tidy(standing.standard_deviation),
         "interval_low": _tidy(low),
@@ -92,7 +92,7 @@ def _printed(column: Column, row: Row, group: Group) -> str:
         return f"{text} ({row.rank_range[0]}–{row.rank_range[1]})"
     if column is NAME:
         caveats = [
-            f"by {standing.entrant.owner.get_username()}" if standing.entrant.owner else "",
+            row.owner_name and f"by {row.owner_name}",
             "" if standing.is_public else "private",
             "unfinished" if standing.is_held else "",
             f"{standing.tasks_run} of {standing.tasks_total} tasks" if standing.lacks_tasks else "",

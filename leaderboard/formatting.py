@@ -1,5 +1,6 @@
 """Figures and names as people read them."""
 
+import functools
 import re
 
 
@@ -30,7 +31,8 @@ def span(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
-def natural_order(text: str) -> list[tuple[int, int | str]]:
+@functools.lru_cache(maxsize=20_000)
+def natural_order(text: str) -> tuple[tuple[int, int | str], ...]:
     """Sorts 0.9 before 0.10, and 1.0-rc.1 before 1.0."""
     parts = re.findall(r"[0-9]+|[^\W0-9]+", text.casefold())
-    return [(2, int(part)) if part.isdecimal() else (0, part) for part in parts] + [(1, 0)]
+    return (*((2, int(part)) if part.isdecimal() else (0, part) for part in parts), (1, 0))

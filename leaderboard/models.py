@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from django.db import models
 from django.urls import reverse
+from django.utils.functional import cached_property
 from numpy.typing import NDArray
 
 from benchmark.models import Entrant, Origin, Suite
@@ -84,6 +85,11 @@ class Standing(models.Model):
 
     def get_absolute_url(self) -> str:
         return f"{reverse('leaderboard:entrant', args=[self.entrant_id])}#row-{self.pk}"
+
+    @cached_property
+    def markup(self) -> dict[object, str]:
+        """Where a process keeps this row as drawn. A board is drawn far more often than a standing changes."""
+        return {}
 
     @property
     def cohort(self) -> Cohort:

@@ -2,12 +2,12 @@
 
 import bisect
 from collections import defaultdict
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
+from django.utils.functional import cached_property
 
-from benchmark.models import Origin
+from benchmark.models import Entrant, Origin
 from benchmark.plugin import Benchmark
 from leaderboard.models import Cohort, Standing
 from leaderboard.uncertainty import ties
@@ -25,8 +25,14 @@ class Row:
     # For a private row, its rank once published.
     would_rank: int | None = None
     rank_among_published: int | None = None
-    # Its markup, by the columns shown. A board is drawn far more often than it changes.
-    rendered: dict[object, str] = field(default_factory=dict)
+
+    @cached_property
+    def entrant(self) -> Entrant:
+        return self.standing.entrant
+
+    @cached_property
+    def owner_name(self) -> str:
+        return self.entrant.owner.get_username() if self.entrant.owner else ""
 
     @cached_property
     def url(self) -> str:
@@ -34,11 +40,11 @@ class Row:
 
     @cached_property
     def search_text(self) -> str:
-        entrant = self.standing.entrant
-        owner = entrant.owner.get_username() if entrant.owner else ""
-        return " ".join((entrant.model, entrant.harness, entrant.harness_version, entrant.effort, owner)).casefold()
+        entrant = self.entrant
+        parts = (entrant.model, entrant.harness, entrant.harness_version, entrant.effort, self.owner_name)
+        return " ".join(parts).casefold()
 
-    @property
+    @cached_property
     def can_be_ranked(self) -> bool:
         return self.score is not None and not self.standing.is_held and self.standing.origin != Origin.SELF_REPORTED
 
@@ -62,7 +68,7 @@ class Group:
         origin, rules_version, judge, front_end_only = self.cohort
         return self.is_outdated, Origin.values.index(origin), front_end_only, rules_version, judge
 
-    @property
+    @cached_property
     def explanation(self) -> str:
         if self.cohort.origin == Origin.PUBLISHED:
             dates = [row.standing.as_of for row in self.rows if row.standing.as_of]

@@ -1,10 +1,10 @@
 """What a board's URL asks for: which rows, in which order."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from urllib.parse import urlencode
 
 from django.http import HttpRequest
+from django.utils.functional import cached_property
 
 from benchmark.models import Origin
 from leaderboard.boards import Table, find_board, load_table
@@ -57,14 +57,13 @@ class Selection:
         selected = [replace(group, rows=self._sorted(self._filtered(group.rows))) for group in groups]
         return [group for group in selected if group.rows]
 
-    @property
+    @cached_property
     def rows(self) -> list[Row]:
         return [row for group in self.groups for row in group.rows]
 
     @property
     def harnesses(self) -> list[str]:
-        names = {row.standing.entrant.harness for group in self.table.groups for row in group.rows}
-        return sorted((names | {self.harness}) - {""}, key=str.casefold)
+        return sorted((self.table.harnesses | {self.harness}) - {""}, key=str.casefold)
 
     @property
     def origins(self) -> list[Origin]:
@@ -94,7 +93,7 @@ class Selection:
         if self.latest_only:
             rows = _latest_harness(rows)
         if self.harness:
-            rows = [row for row in rows if row.standing.entrant.harness == self.harness]
+            rows = [row for row in rows if row.entrant.harness == self.harness]
         for word in self.search.casefold().split():
             rows = [row for row in rows if word in row.search_text]
         return rows
@@ -103,18 +102,18 @@ class Selection:
         column = self.sort_column
         if column is RANK and not self.descending:
             return rows
-        known = [row for row in rows if column.value(row) is not None]
-        known.sort(key=lambda row: sort_key(column, column.value(row)), reverse=self.descending)
-        return known + [row for row in rows if column.value(row) is None]
+        values = {row: column.value(row) for row in rows}
+        keys = {row: sort_key(column, value) for row, value in values.items() if value is not None}
+        return sorted(keys, key=keys.__getitem__, reverse=self.descending) + [row for row in rows if row not in keys]
 
 
 def lineage(row: Row) -> tuple[int | None, str, str, str]:
     """What stays the same while a harness goes through its versions."""
-    entrant = row.standing.entrant
+    entrant = row.entrant
     return entrant.owner_id, entrant.model, entrant.harness, entrant.effort
 
 
 def _latest_harness(rows: list[Row]) -> list[Row]:
-    by_version = sorted(rows, key=lambda row: natural_order(row.standing.entrant.harness_version))
-    latest = {lineage(row): row.standing.entrant.harness_version for row in by_version}
-    return [row for row in rows if row.standing.entrant.harness_version == latest[lineage(row)]]
+    by_version = sorted(rows, key=lambda row: natural_order(row.entrant.harness_version))
+    latest = {lineage(row): row.entrant.harness_version for row in by_version}
+    return [row for row in rows if row.entrant.harness_version == latest[lineage(row)]]

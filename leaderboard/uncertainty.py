@@ -57,7 +57,9 @@ def _gaps_and_margins(task_scores: NDArray[np.float64]) -> tuple[NDArray[np.floa
     count = task_scores.shape[1]
     means = task_scores.mean(axis=1)
     # Var(a − b) = Var a + Var b − 2 Cov(a, b) gives every pair from one matrix product.
-    covariance = np.atleast_2d(np.cov(task_scores))
+    # einsum stays on this thread, where np.cov would wake a pool of them for so little.
+    centred = task_scores - means[:, None]
+    covariance = np.einsum("at,bt->ab", centred, centred) / (count - 1)
     variances = covariance.diagonal()
     spread = np.sqrt(np.maximum(variances[:, None] + variances - 2 * covariance, 0) / count)
     return means[:, None] - means, student_critical_value(count - 1) * spread

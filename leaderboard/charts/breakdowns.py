@@ -84,7 +84,7 @@ def _row_axis(groups: list[Group]) -> dict[str, Any]:
     def label(group: Group, row: Row) -> str:
         about = (harness_name(row), len(groups) > 1 and group.title.lower(), not row.standing.is_public and "private")
         small = plain(" · ".join(part for part in about if part), 60)
-        return f'{plain(row.standing.entrant.model, 32)}<br><span style="font-size:10px">{small}</span>'
+        return f'{plain(row.entrant.model, 32)}<br><span style="font-size:10px">{small}</span>'
 
     labels = [label(group, row) for group in groups for row in group.rows]
     return {"tickvals": list(range(len(labels))), "ticktext": labels, "autorange": "reversed", "showgrid": False}

@@ -64,11 +64,11 @@ def _axis(column: Column, title: str, values: list[float]) -> dict[str, Any]:
 
 def with_several_versions(rows: list[Row]) -> list[Row]:
     versions: dict[str, set[str]] = defaultdict(set)
-    rows = [row for row in rows if row.score is not None and row.standing.entrant.harness_version]
+    rows = [row for row in rows if row.score is not None and row.entrant.harness_version]
     for row in rows:
-        versions[row.standing.entrant.harness].add(row.standing.entrant.harness_version)
+        versions[row.entrant.harness].add(row.entrant.harness_version)
     harnesses = [harness for harness, seen in versions.items() if len(seen) > 1][:MOST_HARNESSES]
-    return [row for row in rows if row.standing.entrant.harness in harnesses]
+    return [row for row in rows if row.entrant.harness in harnesses]
 
 
 def across_versions(score: Column, groups: list[Group]) -> Drawing:
@@ -110,7 +110,7 @@ def _points(rows: list[Row], across: Sequence[float], details: list[str], name: 
         x=across,
         y=[row.score for row in rows],
         mode="markers",
-        text=[plain(row.standing.entrant.model, 28) for row in rows],
+        text=[plain(row.entrant.model, 28) for row in rows],
         hovertext=[f"{plain(full_name(row))}<br>{plain(text)}" for row, text in zip(rows, details, strict=True)],
         hoverinfo="text",
         customdata=[row.url for row in rows],

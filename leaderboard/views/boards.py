@@ -1,9 +1,12 @@
+import functools
+from collections.abc import Sequence
 from itertools import groupby, pairwise
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_safe
@@ -13,15 +16,17 @@ from benchmark.models import Origin
 from benchmark.registry import BENCHMARKS
 from leaderboard import uncertainty
 from leaderboard.boards import Table, all_boards, load_table
-from leaderboard.columns import HARNESS, NAME, RANK, Column, columns_of
+from leaderboard.columns import NAME, RANK, Column, columns_of, harness_name
 from leaderboard.comparison import Comparison
 from leaderboard.exports import EXPORTS
+from leaderboard.paging import Stretch
 from leaderboard.ranking import Group, Row
 from leaderboard.registry import RESULT_PAGES
 from leaderboard.selection import Selection
 
 LEADERS = 5
-FIRST_ROWS = 50
+UNRANKED = '<span class="unknown" role="img" aria-label="not ranked">–</span>'
+RANK_RANGE = '<small title="With statistical ties, anywhere from {0} to {1}">{0}–{1}</small>'
 
 
 @require_safe
@@ -36,13 +41,14 @@ def _card(table: Table) -> dict[str, Any]:
     sections = [
         {
             "title": group.title,
-            "lines": [(row, [column.text(row) for column in columns]) for row in _first_rows(group, LEADERS)],
+            "lines": [
+                (row, [column.text(row) for column in columns]) for row in _with_own_rows(group.rows[:LEADERS], group)
+            ],
             "tie": _top_two_tie(group),
         }
         for group in groups
     ]
-    row_count = sum(len(group.rows) for group in table.groups)
-    return {"table": table, "columns": columns, "groups": sections, "row_count": row_count}
+    return {"table": table, "columns": columns, "groups": sections}
 
 
 def _top_two_tie(group: Group) -> bool:
@@ -53,63 +59,65 @@ def _top_two_tie(group: Group) -> bool:
     return difference is not None and not difference.is_clear
 
 
-def _first_rows(group: Group, count: int | None) -> list[Row]:
+def _with_own_rows(rows: Sequence[Row], group: Group) -> list[Row]:
     """An owner's private rows are never cut off."""
-    return [row for place, row in enumerate(group.rows) if count is None or place < count or not row.standing.is_public]
+    return list(dict.fromkeys([*rows, *(row for row in group.rows if not row.standing.is_public)]))
 
 
-def _top_of_scale(table: Table) -> float:
-    ends = [(row.standing.interval or [row.score or 0])[-1] for group in table.groups for row in group.rows]
-    return max(ends, default=0) or 1
-
-
-def render_board_page(
-    request: HttpRequest, selection: Selection, template: str, context: dict[str, Any], **state: str
-) -> HttpResponse:
-    """A page under the board's heading, tabs and filters."""
+def board_context(selection: Selection, view: str, **state: str) -> dict[str, Any]:
+    """What the board's heading, tabs and filters need."""
     table = selection.table
-    shared = {
+    return {
         "board": table.board,
         "table": table,
         "selection": selection,
+        "view": view,
+        "path": reverse(f"leaderboard:{view}", args=[table.board.slug]),
         "query": selection.query(),
-        "conditions": [
-            (key, label, selection.query(condition=key, **state)) for key, label in table.conditions.items()
-        ],
+        "conditions": [(key, name, selection.query(condition=key, **state)) for key, name in table.conditions.items()],
     }
-    response = render(request, template, shared | context)
-    if request.headers.get("HX-Request"):
-        push_url(response, request.path + selection.query(**state).rstrip("?"))
-    return response
+
+
+def with_tidy_url(request: HttpRequest, response: HttpResponse, query: str) -> HttpResponse:
+    """A form sends its empty fields too. Where htmx sets the address, it leaves them out."""
+    return push_url(response, request.path + query.rstrip("?")) if "HX-Request" in request.headers else response
 
 
 @require_safe
 def board(request: HttpRequest, slug: str) -> HttpResponse:
     selection = Selection.from_request(request, slug)
-    everything = "1" if request.GET.get("all") else ""
+    content = (_shared_content if selection.table.is_shared else _content)(selection, request.GET.get("page", "")[:10])
+    response = render(request, "leaderboard/board.html", {"board": selection.table.board, "content": content})
+    return with_tidy_url(request, response, selection.query())
+
+
+def _content(selection: Selection, page: str) -> str:
+    """All of the page that does not depend on who asks."""
     columns = selection.columns
-    headers = [_header(column, previous, selection, everything) for previous, column in pairwise([RANK, *columns])]
+    stretch = Stretch.asked(page, max((len(group.rows) for group in selection.groups), default=0))
     layout = tuple(column.key for column in columns)
     sections = []
     for group in selection.groups:
-        rows = _first_rows(group, None if everything else FIRST_ROWS)
-        markup = mark_safe("".join([_row_markup(row, group, columns, layout) for row in rows]))
-        sections.append({"group": group, "rows": markup, "is_cut": len(rows) < len(group.rows)})
+        rows = _with_own_rows(stretch.of(group.rows), group) if stretch.number == 1 else stretch.of(group.rows)
+        if rows:
+            markup = mark_safe("".join([_row_markup(row, group, columns, layout) for row in rows]))
+            pager = stretch.links(len(group.rows), lambda number: selection.query(page=str(number)))
+            sections.append({"group": group, "rows": markup, "pager": pager})
     context = {
-        "headers": headers,
+        "headers": [_header(column, previous, selection) for previous, column in pairwise([RANK, *columns])],
         "headings": [(heading, len(list(under))) for heading, under in groupby(columns, lambda c: c.heading)],
+        "width": len(columns) + 1,
         "sections": sections,
-        "row_count": len(selection.rows),
-        "all_rows_query": selection.query(all="1"),
-        "top": _top_of_scale(selection.table),
-        "has_notes": any(row.standing.note for group in selection.table.groups for row in group.rows),
-        "has_task_scores": any(row.standing.task_means for group in selection.table.groups for row in group.rows),
         "exports": EXPORTS,
     }
-    return render_board_page(request, selection, "leaderboard/board.html", context, all=everything)
+    return render_to_string("leaderboard/table.html", board_context(selection, "board") | context)
 
 
-def _header(column: Column, previous: Column, selection: Selection, everything: str) -> dict[str, str]:
+# A selection holds its table, which is replaced when any score changes, so nothing stale is ever found here.
+_shared_content = functools.lru_cache(maxsize=256)(_content)
+
+
+def _header(column: Column, previous: Column, selection: Selection) -> dict[str, str]:
     order = "descending" if selection.descending else "ascending"
     return {
         "key": column.key,
@@ -117,27 +125,35 @@ def _header(column: Column, previous: Column, selection: Selection, everything: 
         "meaning": column.meaning,
         "classes": column.kind + " edge" * (column.heading != previous.heading),
         "order": order if column is selection.sort_column else "",
-        "query": selection.query(sort=selection.next_sort(column), all=everything),
+        "query": selection.query(sort=selection.next_sort(column)),
     }
 
 
 def _row_markup(row: Row, group: Group, columns: list[Column], layout: tuple[str, ...]) -> str:
-    if layout not in row.rendered:
+    """The rank moves with every other row's score, so it is drawn apart from the cells that are kept."""
+    standing = row.standing
+    key = (layout, standing.tasks_total, row.rank_among_published, *(s.revision for s in row.conditions.values()))
+    if key not in standing.markup:
         cells = [
             {"column": column, "text": column.text(row), "starts_heading": column.heading != previous.heading}
             for previous, column in pairwise(columns)
-            if column not in (RANK, NAME)
+            if column is not NAME
         ]
         context = {
             "row": row,
-            "standing": row.standing,
-            "entrant": row.standing.entrant,
+            "standing": standing,
+            "entrant": row.entrant,
             "cells": cells,
-            "harness": HARNESS.text(row),
+            "harness": harness_name(row) or "",
             "spec": group.benchmark.metrics[0].format_spec,
         }
-        row.rendered[layout] = " ".join(render_to_string("leaderboard/row.html", context).split())
-    return row.rendered[layout]
+        standing.markup[key] = " ".join(render_to_string("leaderboard/row.html", context).split())
+    rank = str(row.rank) if row.rank else UNRANKED
+    if row.rank_range:
+        rank += RANK_RANGE.format(*row.rank_range)
+    return (
+        f'<tr class="{"" if standing.is_public else "private"}"><td class="rank">{rank}</td>{standing.markup[key]}</tr>'
+    )
 
 
 @require_safe

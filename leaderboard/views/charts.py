@@ -2,6 +2,7 @@ import functools
 
 import plotly
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.utils.text import compress_string
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
@@ -10,7 +11,7 @@ from plotly.offline import get_plotlyjs
 
 from leaderboard.charts.catalogue import charts_of
 from leaderboard.selection import Selection
-from leaderboard.views.boards import render_board_page
+from leaderboard.views.boards import board_context, with_tidy_url
 
 YEAR = 365 * 24 * 3600
 
@@ -36,7 +37,8 @@ def charts(request: HttpRequest, slug: str) -> HttpResponse:
         "left_out": len(selection.rows) - len(chart.rows) if chart else 0,
         "plotly_version": plotly.__version__,
     }
-    return render_board_page(request, selection, "leaderboard/charts.html", context, chart=key)
+    response = render(request, "leaderboard/charts.html", board_context(selection, "charts", chart=key) | context)
+    return with_tidy_url(request, response, selection.query(chart=key))
 
 
 @require_safe

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.utils.html import format_html_join
 from django.views.decorators.http import require_safe
 
@@ -13,7 +14,7 @@ from leaderboard.ranking import Row, cohort_title
 from leaderboard.registry import RESULT_PAGES
 from leaderboard.result_pages import ResultPages, may_see_items
 from leaderboard.selection import Selection
-from leaderboard.views.boards import render_board_page
+from leaderboard.views.boards import board_context
 from leaderboard.visibility import visible_evaluations
 
 LARGEST_GROUPS = 8
@@ -23,12 +24,12 @@ LARGEST_GROUPS = 8
 def compare(request: HttpRequest, slug: str) -> HttpResponse:
     selection = Selection.from_request(request, slug)
     table, board = selection.table, selection.table.board
-    standings = {str(row.standing.pk): row.standing for group in table.groups for row in group.rows}
+    standings = {str(row.standing.pk): row.standing for row in table.rows}
     asked = request.GET.getlist("row")
     if not standings.keys() >= set(asked):
         raise Http404("No such row on this board")
     if len(standings) < 2:
-        return render_board_page(request, selection, "leaderboard/compare.html", {})
+        return render(request, "leaderboard/compare.html", board_context(selection, "compare"))
 
     # What is not asked for is filled in with the leaders, from the first row's own group if it has any.
     cohort = standings[asked[0]].cohort if asked else None
@@ -60,7 +61,7 @@ def compare(request: HttpRequest, slug: str) -> HttpResponse:
         groups = [gap for gap in comparison.by_group[:LARGEST_GROUPS] if gap.share] or comparison.by_group[:1]
         context |= {"pages": pages, "groups": [_named(gap, tasks, pages) for gap in groups]}
         context |= _evidence(request, board, comparison, pages)
-    return render_board_page(request, selection, "leaderboard/compare.html", context)
+    return render(request, "leaderboard/compare.html", board_context(selection, "compare") | context)
 
 
 def _options(table: Table, chosen: Standing) -> str:

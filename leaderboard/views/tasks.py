@@ -10,12 +10,13 @@ from benchmark.models import Origin, Task
 from benchmark.registry import BENCHMARKS
 from leaderboard.boards import Board, load_table
 from leaderboard.images import image_response
-from leaderboard.models import TaskStanding
+from leaderboard.models import Standing, TaskStanding
+from leaderboard.paging import Stretch
 from leaderboard.ranking import Group
 from leaderboard.registry import RESULT_PAGES
 from leaderboard.result_pages import ItemRecord, ItemRecords, may_see_items
 from leaderboard.selection import Selection
-from leaderboard.views.boards import FIRST_ROWS, render_board_page
+from leaderboard.views.boards import board_context
 
 
 @require_safe
@@ -25,7 +26,7 @@ def task_list(request: HttpRequest, slug: str) -> HttpResponse:
     tasks = Task.objects.filter(suite=board.suite)
     cards = [{"task": task, "cover": min(task.images, default=None), "groups": _group_count(task)} for task in tasks]
     context = {"cards": cards, "pages": RESULT_PAGES.get(board.benchmark_key)}
-    return render_board_page(request, selection, "leaderboard/tasks.html", context)
+    return render(request, "leaderboard/tasks.html", board_context(selection, "tasks") | context)
 
 
 def _group_count(task: Task) -> int:
@@ -40,7 +41,16 @@ def task(request: HttpRequest, pk: int) -> HttpResponse:
     standings = board.standings().filter(condition=table.condition)
     # Only those that belong to a row of the visitor's table are used.
     results = {r.standing_id: r for r in TaskStanding.objects.filter(standing__in=standings, task=task.name)}
-    sections = [_section(group, results, None if request.GET.get("all") else FIRST_ROWS) for group in table.groups]
+    ranked = [(group, _best_first(group, results)) for group in table.groups]
+    stretch = Stretch.asked(request.GET.get("rows", ""), max((len(lines) for _group, lines in ranked), default=0))
+    sections = [
+        {
+            "group": group,
+            "lines": [_line(standing, result, group) for standing, result in stretch.of(lines)],
+            "pager": stretch.links(len(lines), lambda number: f"?condition={table.condition}&rows={number}#entrants"),
+        }
+        for group, lines in ranked
+    ]
     context = {
         "task": task,
         "board": board,
@@ -56,21 +66,17 @@ def task(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "leaderboard/task.html", context)
 
 
-def _section(group: Group, results: dict[int, TaskStanding], most: int | None) -> dict[str, Any]:
-    metrics = group.benchmark.metrics
-    direction = -1 if metrics[0].higher_is_better else 1
-    pairs = [(row.standing, result) for row in group.rows if (result := results.get(row.standing.pk))]
-    pairs = [(standing, result) for standing, result in pairs if any(result.attempts)]
-    pairs.sort(key=lambda pair: direction * pair[1].metrics.get(metrics[0].key, direction * np.inf))
-    lines = [
-        {
-            "standing": standing,
-            "attempts": result.attempts,
-            "figures": [(result.metrics.get(metric.key), metric.format_spec) for metric in metrics],
-        }
-        for standing, result in pairs[:most]
-    ]
-    return {"group": group, "lines": lines, "left_out": len(pairs) - len(lines)}
+def _best_first(group: Group, results: dict[int, TaskStanding]) -> list[tuple[Standing, TaskStanding]]:
+    metric = group.benchmark.metrics[0]
+    direction = -1 if metric.higher_is_better else 1
+    pairs = [(row.standing, results.get(row.standing.pk)) for row in group.rows]
+    tried = [(standing, result) for standing, result in pairs if result and any(result.attempts)]
+    return sorted(tried, key=lambda pair: direction * pair[1].metrics.get(metric.key, direction * np.inf))
+
+
+def _line(standing: Standing, result: TaskStanding, group: Group) -> dict[str, Any]:
+    figures = [(result.metrics.get(metric.key), metric.format_spec) for metric in group.benchmark.metrics]
+    return {"standing": standing, "attempts": result.attempts, "figures": figures}
 
 
 def _item_records(task: Task, results: list[TaskStanding]) -> ItemRecords:

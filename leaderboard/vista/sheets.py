@@ -114,7 +114,7 @@ def design_mark(judged: Judged) -> Mark:
 
 def build_sheet(evaluation: Evaluation, design: MockupPage, page: PageResult, anchors: Iterable[Judged]) -> Sheet:
     width, height = page.screenshot_size if page.screenshot else (design.width, design.height)
-    absence = page.problem or evaluation.failure.partition("\n")[0] or "This result came without a screenshot."
+    absence = page.problem or evaluation.failure.partition("\n")[0] or "No screenshot came with it."
     image = evidence_url(evaluation, page.screenshot)
     return Sheet("Build", width, height, image, width, absence, [_build_mark(judged) for judged in anchors])
 

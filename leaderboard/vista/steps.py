@@ -30,6 +30,8 @@ def step_links(evaluation: Evaluation, report: Report, trajectory: Trajectory) -
         if match:
             name = " ".join((wanted.text or wanted.test_id).split())[:40]
             title = f"Best match, by {match.by}: anchor {anchor.id} of the page {page.title}"
-            link = Link(name, anchor_url(evaluation, page.name, anchor.id), match.step, title)
+            link = Link(
+                f"Anchor “{name}” (best match)", anchor_url(evaluation, page.name, anchor.id), match.step, title
+            )
             links.setdefault((match.step, name), link)
     return list(links.values())

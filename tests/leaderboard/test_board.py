@@ -5,11 +5,12 @@ import re
 
 import pytest
 from django.db import connection
+from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 from markdown_it import MarkdownIt
 
+from leaderboard import paging
 from leaderboard.models import Standing
-from leaderboard.views import boards
 from tests.leaderboard.cast import enter, give_log
 
 CHARTS = ("cost", "tokens", "time", "strict", "tasks", "kinds", "versions", "token-mix", "work")
@@ -71,14 +72,33 @@ def test_frontalk_stands_in_column_groups_and_can_be_ranked_by_each(published, c
 
 
 def test_a_long_board_is_cut_but_never_before_an_owners_row(suite, client, submitter, monkeypatch):
-    monkeypatch.setattr(boards, "FIRST_ROWS", 2)
+    monkeypatch.setattr(paging, "ROWS", 2)
     for number in range(3):
         enter(suite, f"Model {number}", [1 - number / 10])
     enter(suite, "Mine", [0], owner=submitter, public=False)
     client.force_login(submitter)
     page = client.get("/boards/vista/").text
-    assert ("Model 2" in page, "Mine" in page, "Show all 4 rows" in page) == (False, True, True)
-    assert "Model 2" in client.get("/boards/vista/?all=1").text
+    assert ("Model 2" in page, "Mine" in page, "Rows 1–2 of 4" in page) == (False, True, True)
+    for path in ("/boards/vista/?page=2", "/boards/vista/?page=99", f"/tasks/{suite.tasks.first().pk}/?rows=2"):
+        page = client.get(path).text
+        assert ("Model 1" in page, "Model 2" in page) == (False, True)
+
+
+def test_a_kept_page_follows_every_change(suite, client):
+    def ranks():
+        return re.findall(r'"rank">(\d).*?">(\w+)</a>.*?>(0\.\d+)<', client.get("/boards/vista/").text)
+
+    enter(suite, "First", [0.5] * 5)
+    assert ranks() == [("1", "First", "0.500")]
+    second = enter(suite, "Second", [0.9] * 5)
+    assert ranks() == [("1", "Second", "0.900"), ("2", "First", "0.500")]
+    enter(suite, "Second", [0] * 5)
+    assert ranks() == [("1", "First", "0.500"), ("2", "Second", "0.450")]
+    second.entrant.delete()
+    assert ranks() == [("1", "First", "0.500")]
+    suite.name = "Renamed"
+    suite.save()
+    assert "<h1>Renamed" in client.get("/boards/vista/").text
 
 
 @pytest.mark.parametrize("view", ["", "charts/", "compare/", "tasks/", "export.csv", "export.md", "export.tex"])
@@ -155,11 +175,12 @@ def test_no_page_makes_more_queries_as_the_board_grows(suite, client, make_accou
 
     def count(path):
         # As after a new score, when the board is loaded afresh.
-        Standing.objects.filter(is_public=True).update(revision=paths.index(path))
+        Standing.objects.filter(is_public=True).update(revision=F("revision") - 1)
         with CaptureQueriesContext(connection) as queries:
             assert client.get(path).status_code == 200
         return len(queries)
 
+    client.get("/")
     few = {path: count(path) for path in paths}
     enter(suite, "Mine", [1] * 5, [1] * 5, owner=owner)
     for number in range(4):

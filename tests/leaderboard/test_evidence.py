@@ -54,7 +54,7 @@ def test_a_result_without_pictures_is_drawn_on_blank_sheets(suite, client):
     run = enter(suite, "Theirs", [None, 1], origin="published", rules="published").runs.get()
     page = client.get(f"/runs/{run.pk}/")
     assert [(sheet.image, len(sheet.marks)) for sheet in page.context["sheets"]] == [("", 2), ("", 2)]
-    assert "without a screenshot" in page.text
+    assert "No screenshot" in page.text
     assert client.get(f"/runs/{run.pk}/cover").url.endswith("blank.svg")
 
 

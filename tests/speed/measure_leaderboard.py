@@ -1,18 +1,21 @@
 """Measures the result pages on a board of 500 entrants, 15,000 runs and 3 million anchor results.
 
     python -m tests.speed.measure_leaderboard fill HOME
-    python -m tests.speed.measure_leaderboard measure HOME
+    python -m tests.speed.measure_leaderboard measure HOME [--reference FOLDER]
 
 `fill` makes the site in the new folder HOME. `measure` starts `anchorboard serve` there and times it over loopback.
 """
 
 import argparse
 import http.client
+import itertools
 import os
 import random
 import statistics
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -20,13 +23,17 @@ import django
 from playwright.sync_api import sync_playwright
 
 from benchmark.browser.chromium import find_chromium
-from tests.support.servers import Site
+from tests.support.servers import Site, accepts, eventually, free_ports, running
 
 ROUNDS, TASKS, PAGES, ANCHORS = 3, 10, 10, 20
 KINDS = ("navigate", "input", "toggle", "click")
 CHARTS = ("cost", "tokens", "time", "strict", "tasks", "kinds", "versions", "token-mix", "work")
 SORTS = ("-score", "-strict", "-localization", "cost", "tokens", "time", "name", "harness")
-CLIENTS, LOAD_SECONDS = 8, 8
+CLIENTS, LOAD_SECONDS = 8, 6
+LINKS = {
+    "loopback": {"latency": 0, "downloadThroughput": -1},
+    "10 Mbit/s": {"latency": 40, "downloadThroughput": 1.25e6},
+}
 
 
 def fill(entrants):
@@ -113,17 +120,26 @@ def p95(times):
     return statistics.quantiles(times, n=20, method="inclusive")[-1]
 
 
-def board_views(seed):
-    """Sorted, filtered and searched in ever different ways, so that no single answer could be kept."""
+def usual_views(seed):
+    """About 200 combinations of sorting, filtering and searching. The site draws each once and keeps it."""
     chance = random.Random(seed)
     while True:
-        narrowing = chance.choice(
-            ["", "", "latest=1", f"harness=harness+{chance.randrange(7)}", f"q={chance.getrandbits(4):x}"]
+        harness, search = f"harness=harness+{chance.randrange(7)}", f"q={chance.getrandbits(4):x}"
+        yield f"/boards/vista/?sort={chance.choice(SORTS)}&{chance.choice(['', '', 'latest=1', harness, search])}"
+
+
+def unseen_views(seed):
+    """The worst case: a search that matches every row, spelled a new way each time, so that nothing kept fits."""
+    chance = random.Random(seed)
+    while True:
+        words = (
+            "".join(chance.choice((letter, letter.upper())) for letter in word)
+            for word in ("harness", "account", "model")
         )
-        yield f"/boards/vista/?sort={chance.choice(SORTS)}&{narrowing}"
+        yield f"/boards/vista/?sort={chance.choice(SORTS)}&q={'+'.join(words)}"
 
 
-def under_load(url):
+def under_load(url, board_views):
     def browse(seed):
         visitor, views, times = Visitor(url), board_views(seed), []
         end = time.perf_counter() + LOAD_SECONDS
@@ -132,36 +148,59 @@ def under_load(url):
         return times
 
     with ThreadPoolExecutor(CLIENTS) as pool:
-        times = [each for own in pool.map(browse, range(CLIENTS)) for each in own]
-    print(f"Board, {CLIENTS} clients at once: {len(times) / LOAD_SECONDS:.0f} requests/s, p95 {p95(times):.0f} ms")
+        return [each for own in pool.map(browse, range(CLIENTS)) for each in own]
 
 
-def first_view(url):
+def first_views(urls):
+    """Each page in turn, in a browser that has never seen it and resolves no outside name."""
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=find_chromium()).new_page()
-        page.goto(f"{url}/boards/vista/", wait_until="networkidle")
-        sizes = page.evaluate("performance.getEntries().map(entry => entry.transferSize).filter(Boolean)")
-    print(f"Board, first view: {sum(sizes) / 1000:.1f} KB in {len(sizes)} requests")
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=[offline])
+        for (link, conditions), (name, url) in itertools.product(LINKS.items(), urls.items()):
+            loads = []
+            for _ in range(5):
+                page = browser.new_page()
+                network = page.context.new_cdp_session(page)
+                network.send("Network.enable")
+                network.send(
+                    "Network.emulateNetworkConditions", {"offline": False, "uploadThroughput": -1, **conditions}
+                )
+                page.goto(url)
+                loads.append(page.evaluate("performance.getEntriesByType('navigation')[0].loadEventStart"))
+                size = page.evaluate("performance.getEntries().reduce((sum, e) => sum + (e.transferSize ?? 0), 0)")
+                page.close()
+            print(f"{name}, first view, {link}: {size / 1000:.0f} KB, loaded in {statistics.median(loads):.0f} ms")
 
 
-def measure(home):
+@contextmanager
+def served(folder):
+    (port,) = free_ports(1)
+    with running([sys.executable, "-m", "http.server", "--bind", "127.0.0.1", str(port)], cwd=folder):
+        eventually(lambda: accepts(port))
+        yield f"http://127.0.0.1:{port}/"
+
+
+def measure(home, reference):
     from django.db.models import F
 
     from benchmark.models import Run
     from leaderboard.models import Standing
 
     run = Run.objects.last()
-    views = ("?all=1", "compare/", "tasks/", "export.csv", "export.json", "export.md", "export.tex")
+    views = ("?page=7", "compare/", "tasks/", "export.csv", "export.json", "export.md", "export.tex")
     paths = ["/", *(f"/boards/vista/{view}" for view in views), *(f"/boards/vista/charts/?chart={c}" for c in CHARTS)]
     paths += [f"/entrants/{run.submission.entrant_id}/", f"/runs/{run.pk}/", f"/tasks/{run.task_id}/"]
-    paths += [f"/tasks/{run.task_id}/?all=1", "/scoring/"]
+    paths += ["/scoring/"]
 
     with Site(home, ANCHORBOARD_DEMO="false").serving("--jobs=0") as site:
-        first_view(site.url)
-        under_load(site.url)
-        visitor, views = Visitor(site.url), board_views(-1)
-        times = [visitor.milliseconds(next(views)) for _ in range(300)]
-        print(f"Board, one client: median {statistics.median(times):.1f} ms, p95 {p95(times):.1f} ms")
+        for label, board_views in (("warming up", usual_views), ("usual", usual_views), ("unseen", unseen_views)):
+            times = under_load(site.url, board_views)
+            rate = len(times) / LOAD_SECONDS
+            print(f"Board, {label}, {CLIENTS} clients: {rate:.0f} requests/s, p95 {p95(times):.0f} ms")
+        visitor = Visitor(site.url)
+        for label, views in (("usual", usual_views(-1)), ("unseen", unseen_views(-1))):
+            times = [visitor.milliseconds(next(views)) for _ in range(200)]
+            print(f"Board, {label}, one client: median {statistics.median(times):.1f} ms, p95 {p95(times):.1f} ms")
         times = []
         for _ in range(20):
             Standing.objects.filter(entrant=run.submission.entrant_id).update(revision=F("revision") + 1)
@@ -170,6 +209,8 @@ def measure(home):
         for path in paths:
             times = [visitor.milliseconds(path) for _ in range(20)]
             print(f"{path:42} median {statistics.median(times):4.0f} ms, slowest {max(times):4.0f} ms")
+        with served(reference) if reference else nullcontext() as theirs:
+            first_views({"Board": f"{site.url}/boards/vista/"} | ({"Reference": theirs} if theirs else {}))
 
 
 if __name__ == "__main__":
@@ -177,10 +218,11 @@ if __name__ == "__main__":
     parser.add_argument("action", choices=["fill", "measure"])
     parser.add_argument("home", type=Path)
     parser.add_argument("--entrants", type=int, default=500)
+    parser.add_argument("--reference", type=Path, help="a folder with a copy of VISTA's leaderboard page")
     arguments = parser.parse_args()
     os.environ.update(ANCHORBOARD_HOME=str(arguments.home), DJANGO_SETTINGS_MODULE="anchorboard.settings")
     django.setup()
     if arguments.action == "fill":
         fill(arguments.entrants)
     else:
-        measure(arguments.home)
+        measure(arguments.home, arguments.reference)
