@@ -88,7 +88,7 @@ def restore(source: Path) -> Copied:
     try:
         with zipfile.ZipFile(source) as backup, tempfile.TemporaryDirectory() as folder:
             if not {MANIFEST, DATABASE} <= set(backup.namelist()):
-                raise BadInput(f"{source} is not an Anchorboard backup.")
+                raise BadInput(f"{source} is cut short, or is not an Anchorboard backup.")
             if json.loads(backup.read(MANIFEST))["format_version"] > FORMAT_VERSION:
                 raise BadInput(f"{source} was made by a newer Anchorboard. Upgrade, then restore it.")
             members = [member for member in backup.namelist() if member.startswith(FILES) and member[-1] != "/"]

@@ -137,6 +137,10 @@ def open_archive(file: IO[bytes], name: str, limits: Limits) -> Iterator[Archive
     except (*_DAMAGE, ValueError) as error:
         raise BadInput(_why_unreadable(file, name)) from error
     guard.is_listing = False
+    file.seek(0)
+    # A zip that is cut just after a zip inside it ends with that one's directory.
+    if file.read(4) == b"PK\x03\x04" and all(entry.header_offset for entry in source.infolist()):
+        raise BadInput(_why_unreadable(file, name))
     try:
         with source:
             if any(not 0 <= entry.header_offset < size for entry in source.infolist()):

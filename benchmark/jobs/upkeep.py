@@ -1,5 +1,6 @@
 """What every `worker` and `serve` does every few seconds, whether or not its jobs are busy."""
 
+import logging
 from datetime import timedelta
 
 from django.conf import settings
@@ -12,6 +13,7 @@ from benchmark.jobs.queue import dispatch
 from benchmark.models import Run, Upload, Worker
 
 UNCONFIRMED_UPLOADS_STAY = timedelta(days=1)
+logger = logging.getLogger(__name__)
 
 
 def keep_up(name: str, slots: int) -> None:
@@ -30,6 +32,7 @@ def recover_runs() -> None:
     # A job can hang while its heartbeat goes on.
     dead = Q(heartbeat_at__lt=expiry) | Q(started_at__lt=expiry - timedelta(seconds=settings.RUN_SECONDS))
     for run in Run.objects.filter(dead, status=Run.Status.RUNNING).select_related("submission"):
+        logger.warning("Run %s: its job on %s stopped answering in attempt %s.", run.pk, run.worker, run.attempts)
         Lease(run).fail("The job stopped answering: it was killed or hung, or its machine went away.")
 
 

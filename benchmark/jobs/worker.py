@@ -1,3 +1,4 @@
+import logging
 from importlib import import_module
 from typing import Any
 
@@ -15,3 +16,7 @@ class ScoringWorker(rq.Worker):
         for module in ["benchmark.jobs.scoring", *(name for b in BENCHMARKS.values() for name in b.worker_modules)]:
             import_module(module)
         super().bootstrap(*args, **kwargs)
+
+    def handle_warm_shutdown_request(self) -> None:
+        # The supervisor is ending the job too, on purpose, and will hand its run back.
+        self.log.setLevel(logging.ERROR)

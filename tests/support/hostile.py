@@ -54,6 +54,7 @@ HOSTILE = {
     "empty": (lambda: b"", "is empty"),
     "no files": (lambda: zipped({}), "holds no files"),
     "cut": (lambda: with_files({})[:900], "cut short"),
+    "cut after a zip inside": (lambda: zipped({"old.zip": with_files({})}, zipfile.ZIP_STORED)[:-60], "cut short"),
     "damaged": (lambda: with_files({}, zipfile.ZIP_STORED).replace(b'"variant"', b'"varianT"'), "is damaged"),
     "encrypted": (encrypted, "is encrypted"),
     "bzip2": (lambda: with_files({}, zipfile.ZIP_BZIP2), "compressed with bzip2"),
