@@ -4,7 +4,8 @@ import threading
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from django.db.models import Count, Q, Sum
+from django.db import connection
+from django.db.models import Q
 from django.http import Http404
 from django.urls import reverse
 from django.utils.functional import cached_property
@@ -83,7 +84,7 @@ class Table:
 
 def all_boards() -> list[Board]:
     """Real suites first, the newest of each benchmark leading; then the demos."""
-    suites = list(Suite.objects.filter(benchmark__in=BENCHMARKS).order_by("-pk"))
+    suites = [suite for suite in Suite.objects.order_by("-pk") if suite.benchmark in BENCHMARKS]
     boards = []
     for key in BENCHMARKS:
         real = [Board(key, suite) for suite in suites if suite.benchmark == key and not suite.is_demo]
@@ -165,11 +166,17 @@ class _PublicRows:
 _public_rows: dict[str, _PublicRows] = {}
 # After a change, one request does the work and those beside it wait for the result.
 _rebuilding = threading.Lock()
+# Every view of a board runs this, and having the ORM compose it was a quarter of such a request.
+_VERSION_QUERY = """
+    SELECT COUNT(*), SUM(revision) FROM leaderboard_standing
+    WHERE benchmark = %s AND is_public = %s AND (suite_id = %s OR suite_id IS NULL)
+"""
 
 
 def _current_public_rows(board: Board) -> _PublicRows:
-    totals = board.standings().filter(is_public=True).aggregate(count=Count("*"), sum=Sum("revision"))
-    version = (board, board.name, board.is_demo, totals["count"], totals["sum"])
+    with connection.cursor() as cursor:
+        cursor.execute(_VERSION_QUERY, [board.benchmark_key, True, board.suite and board.suite.pk])
+        version = (board, board.name, board.is_demo, *cursor.fetchone())
     with _rebuilding:
         kept = _public_rows.get(board.slug)
         if kept is None or kept.version != version:

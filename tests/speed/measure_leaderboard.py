@@ -29,7 +29,7 @@ ROUNDS, TASKS, PAGES, ANCHORS = 3, 10, 10, 20
 KINDS = ("navigate", "input", "toggle", "click")
 CHARTS = ("cost", "tokens", "time", "strict", "tasks", "kinds", "versions", "token-mix", "work")
 SORTS = ("-score", "-strict", "-localization", "cost", "tokens", "time", "name", "harness")
-CLIENTS, LOAD_SECONDS = 8, 6
+CLIENTS, LOAD_SECONDS = 8, 5
 LINKS = {
     "loopback": {"latency": 0, "downloadThroughput": -1},
     "10 Mbit/s": {"latency": 40, "downloadThroughput": 1.25e6},
@@ -210,7 +210,11 @@ def measure(home, reference):
             times = [visitor.milliseconds(path) for _ in range(20)]
             print(f"{path:42} median {statistics.median(times):4.0f} ms, slowest {max(times):4.0f} ms")
         with served(reference) if reference else nullcontext() as theirs:
-            first_views({"Board": f"{site.url}/boards/vista/"} | ({"Reference": theirs} if theirs else {}))
+            ours = {
+                "Board": f"{site.url}/boards/vista/",
+                "Published rows": f"{site.url}/boards/vista/?origin=published",
+            }
+            first_views(ours | ({"Reference": theirs} if theirs else {}))
 
 
 if __name__ == "__main__":
