@@ -76,7 +76,8 @@ def highlight(lines: list[str], language: str) -> list[str]:
     text = "\n".join(lines).replace("\r", "")
     if not lexer or len(text) > MOST_HIGHLIGHTED or max(map(len, lines), default=0) > LONGEST_HIGHLIGHTED_LINE:
         return [escape(line) for line in lines]
-    pieces, deadline = [], time.thread_time() + MOST_SECONDS
+    pieces: list[str] = []
+    deadline = time.thread_time() + MOST_SECONDS
     for token, value in _lexer(lexer).get_tokens(text):
         if len(pieces) % 64 == 63 and time.thread_time() > deadline:
             return [escape(line) for line in lines]

@@ -41,6 +41,8 @@ class ClaudeCodeReader(Reader):
     def recognises(cls, event: Any) -> bool:
         if event.get("subtype") == "init":
             return "claude_code_version" in event or "tools" in event
+        if event.get("type") == "result":
+            return "total_cost_usd" in event
         return event.get("type") in ("assistant", "user") and ("parent_tool_use_id" in event or "parentUuid" in event)
 
     @classmethod

@@ -67,8 +67,8 @@ class CopilotReader(Reader):
     def _result(self, event: Event) -> None:
         usage = object_of(event.get("usage"))
         self.totals.wall_seconds = from_milliseconds(usage.get("sessionDurationMs"))
-        if number_of(usage.get("premiumRequests")) is not None:
-            self.totals.extra["premium_requests"] = usage["premiumRequests"]
+        if (requests := number_of(usage.get("premiumRequests"))) is not None:
+            self.totals.extra["premium_requests"] = int(requests) if requests.is_integer() else requests
         # An aborted run still exits with 0.
         if self.totals.outcome != "aborted":
             self.end("failed" if event.get("exitCode") else "success")

@@ -23,7 +23,9 @@ class FronTalkReader(Reader):
 
     @classmethod
     def recognises(cls, event: Any) -> bool:
-        return isinstance(event, list) and bool(event) and isinstance(event[0], dict) and "role" in event[0]
+        messages = objects_of(event)
+        # Chat messages with tool calls are Kimi's.
+        return bool(messages) and "role" in messages[0] and not any("tool_calls" in message for message in messages)
 
     def begin(self) -> None:
         self.observations = 0

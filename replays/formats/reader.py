@@ -90,6 +90,7 @@ class Reader:
         self.waiting_size = 0
         self.closed: list[Step] = []
         self.call_numbers: dict[str, int] = {}
+        self.counted_calls: set[str] = set()
         self.shell_folder: str | None = "."
         self.begin()
 
@@ -107,6 +108,8 @@ class Reader:
             if isinstance(event, dict):
                 self._keep_time(event)
             self.attempt(self.read, event, line)
+            # It can be tens of megabytes, and the sink is about to need as much.
+            del event
         self._hand_over()
 
     def attempt(self, read: Callable[[Any], bool], event: Any, line: bytes = b"") -> None:
@@ -186,10 +189,11 @@ class Reader:
     def start_call(self, call_id: Any, step: Step, excerpt: Any = None, *, counts: bool = True) -> Step:
         """A call that the log announces twice is one step. One without an id is never taken for another."""
         call_id = text_of(call_id) or f"line {self.line_number} step {self.step_count}"
+        if counts and call_id not in self.counted_calls:
+            self.counted_calls.add(call_id)
+            self.totals.tool_calls = (self.totals.tool_calls or 0) + 1
         if call_id in self.waiting:
             return self.waiting[call_id]
-        if counts and call_id not in self.call_numbers:
-            self.totals.tool_calls = (self.totals.tool_calls or 0) + 1
         self._number(step, excerpt)
         self.call_numbers[call_id] = step.number
         self.waiting[call_id] = step

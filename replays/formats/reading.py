@@ -3,14 +3,15 @@
 import io
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import IO
+from itertools import islice
+from typing import IO, Any
 
 import msgspec
 
 from replays.formats.reader import Reader, SideFiles, Sink
-from replays.formats.recognition import parse_start, recognise
+from replays.formats.recognition import is_array, parse_start, recognise
 from replays.formats.redaction import Redactor
 from replays.formats.source import HEAD_BYTES, Source, batches, plainly_spelled
 from replays.formats.steps import LogError, Step, Totals
@@ -22,6 +23,7 @@ from replays.formats.workspace import Workspace
 TRANSCRIPT_NAME = re.compile(
     r"(?i)(?:transcript|antigravity|(?<![a-z])agy(?![a-z]))(?!.*stderr)[^/]*\.(?:txt|log|md|out|jsonl)\Z"
 )
+LINES_TO_IDENTIFY = 30
 SCRATCH_IN_MEMORY = 8 * 1024 * 1024
 
 
@@ -53,14 +55,16 @@ def no_side_files(name: str) -> None:
 def identify(head: bytes, name: str = "") -> Identity | None:
     """What a file's first `HEAD_BYTES` say about it, or None if it is not a log."""
     try:
-        start = Source(io.BytesIO(head[:HEAD_BYTES])).head[:HEAD_BYTES]
-        kind = recognise(start)
+        # Unpacked first, so that no more than the start of what it unpacks to is read.
+        source = Source(io.BytesIO(Source(io.BytesIO(head[:HEAD_BYTES])).head[:HEAD_BYTES]))
+        kind = recognise(source.head)
+        lines = list(islice(_lines(source, kind), LINES_TO_IDENTIFY))
     except LogError:
         return None
     if kind is TranscriptReader and not TRANSCRIPT_NAME.search(name):
         return None
     reader = kind(_Discard(), Workspace(io.BytesIO()), no_side_files)
-    for line in [msgspec.json.encode(parse_start(start))] if kind.is_document else start.split(b"\n")[:60]:
+    for line in lines:
         if not reader.totals.model:
             reader.feed(line)
     totals = reader.totals
@@ -103,16 +107,20 @@ def _harness(totals: Totals, name: str) -> str:
     return totals.harness or ("Antigravity" if re.search(r"(?i)antigravity|(?<![a-z])agy(?![a-z])", name) else "")
 
 
-def _lines(source: Source, kind: type[Reader]) -> Iterator[bytes]:
-    if not kind.is_document:
-        yield from kind.settle(source.lines())
-        return
+def _lines(source: Source, kind: type[Reader]) -> Iterable[bytes]:
+    if kind.is_document:
+        return [msgspec.json.encode(_document(source))]
+    if kind is not TranscriptReader and is_array(source.head):
+        return kind.settle(map(msgspec.json.encode, _document(source)))
+    return kind.settle(source.lines())
+
+
+def _document(source: Source) -> Any:
     data = source.whole()
     try:
-        document = parse_json(data)
+        return parse_json(data)
     except ValueError as error:
         document, source.is_cut = parse_start(data), True
-        if not kind.recognises(document):
-            raise LogError(f"The log is not valid JSON: {error}.") from error
-    del data
-    yield msgspec.json.encode(document)
+        if document is None:
+            raise LogError(f"This is not valid JSON: {error}.") from error
+        return document

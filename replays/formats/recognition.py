@@ -20,6 +20,7 @@ from replays.formats.kimi import KimiReader
 from replays.formats.reader import Reader
 from replays.formats.steps import EmptyLog, LogError
 from replays.formats.transcript import TranscriptReader
+from replays.formats.values import objects_of
 
 # In the order in which they are asked: Cursor opens like Claude Code, with less.
 READERS: list[type[Reader]] = [
@@ -67,6 +68,18 @@ def parse_start(data: bytes) -> Any:
     return None
 
 
+def is_array(head: bytes) -> bool:
+    """Events in one JSON array, as `claude --output-format json --verbose` and `jq -s` give them."""
+    return bool(re.match(rb"\s*\[\s*\{", head))
+
+
+def _check_syntax(head: bytes) -> None:
+    try:
+        jiter.from_json(head, partial_mode="trailing-strings")
+    except ValueError as error:
+        raise LogError(f"This is not valid JSON: {error}.") from error
+
+
 def recognise(head: bytes) -> type[Reader]:
     if not head.strip():
         raise EmptyLog
@@ -76,11 +89,12 @@ def recognise(head: bytes) -> type[Reader]:
             return reader
     # Warnings and banners may come before the first event.
     lines = (line for line, _ in zip(io.BytesIO(head), range(LINES_ASKED), strict=False) if line.lstrip()[:1] == b"{")
-    for event in filter(None, map(parse_start, lines)):
+    for event in objects_of(document)[:LINES_ASKED] or filter(None, map(parse_start, lines)):
         for reader in READERS:
             if not reader.is_document and reader.recognises(event):
                 return reader
     if re.match(rb'\s*(?:\{\s*["}]|\[\s*[\[\]{"])', head):
+        _check_syntax(head)
         known = ", ".join(name for key, name in FORMAT_NAMES.items() if key != "transcript")
         raise LogError(f"This is JSON, but not a log in a known format ({known}).")
     if head.startswith(b"PK\x03\x04"):

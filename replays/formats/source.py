@@ -25,6 +25,7 @@ __all__ = ["HEAD_BYTES", "MAX_LINE_BYTES", "MAX_LOG_BYTES", "Source", "batches",
 
 HEAD_BYTES = 256 * 1024
 CHUNK_BYTES = 1024 * 1024
+PIECE_BYTES = 64 * 1024
 MAX_LOG_BYTES = 512 * 1024 * 1024
 MAX_LINE_BYTES = 64 * 1024 * 1024
 MAX_LINES = 5_000_000
@@ -34,14 +35,14 @@ NEEDLESS_ESCAPE = re.compile(rb"\\(?:/|u(?!00[01]))")
 class _Rejoined(io.RawIOBase):
     """A stream with its first bytes put back, since an archive's member or a pipe cannot seek."""
 
-    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
-        self.head, self.rest = io.BytesIO(head), rest
+    def __init__(self, head: bytes, rest: IO[bytes], most_at_once: int) -> None:
+        self.head, self.rest, self.most_at_once = io.BytesIO(head), rest, most_at_once
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self.head.read(len(buffer)) or self.rest.read(len(buffer))
+        data = self.head.read(len(buffer)) or self.rest.read(min(len(buffer), self.most_at_once))
         buffer[: len(data)] = data
         return len(data)
 
@@ -60,14 +61,15 @@ class Source:
 
     def _unpack(self, file: IO[bytes]) -> Iterator[bytes]:
         magic = file.read(4)
-        stream: Any = io.BufferedReader(_Rejoined(magic, file), 64 * 1024)
+        stream: Any = io.BufferedReader(_Rejoined(magic, file, PIECE_BYTES))
         if magic == b"\x28\xb5\x2f\xfd":
-            stream = zstd.open(stream)
+            # dsh writes thousands of tiny frames, and whatever was read past the end of each is copied again.
+            stream = zstd.open(_Rejoined(magic, file, 8192))
         elif magic[:2] == b"\x1f\x8b":
             stream = gzip.GzipFile(fileobj=stream)
         chunk, size = bytearray(), 0
         try:
-            while piece := stream.read1(CHUNK_BYTES):
+            while piece := stream.read1(PIECE_BYTES):
                 size += len(piece)
                 if size > MAX_LOG_BYTES:
                     raise LogError(f"The log is larger than {MAX_LOG_BYTES >> 20:,} MB unpacked, which is the limit.")

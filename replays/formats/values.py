@@ -1,6 +1,7 @@
 """Typed values out of untrusted JSON."""
 
 import json
+import re
 from datetime import UTC, datetime
 from typing import Any
 
@@ -55,6 +56,9 @@ def objects_of(value: Any) -> list[Event]:
 
 
 def number_of(value: Any) -> float | None:
+    if isinstance(value, str) and re.fullmatch(r"[0-9]{1,15}(?:\.[0-9]+)?", value):
+        # JSON made from protocol buffers quotes its 64-bit numbers.
+        value = float(value)
     return float(value) if type(value) in (int, float) and 0 <= value < LARGEST_NUMBER else None
 
 

@@ -33,7 +33,8 @@ from benchmark.browser.chromium import find_chromium
 STEPS = 10_000
 ROOT = "/Users/somebody/projects/shop/workspace"
 LATE_TEXT = "only-in-a-late-step"
-ROUNDS = 9
+ROUNDS = 7
+BROADBAND = {"offline": False, "latency": 20, "downloadThroughput": 2_500_000, "uploadThroughput": 2_500_000}
 INGEST = """
 import json, pathlib, sys, time, django
 django.setup()
@@ -132,11 +133,15 @@ def static_site(folder):
         server.shutdown()
 
 
-def first_step(browser, url, selector):
+def first_step(browser, url, selector, network=None):
     """Milliseconds until the first step is painted, and all bytes fetched, with an empty browser cache."""
     with browser.new_context() as context:
         page = context.new_page()
         page.add_init_script(WHEN_PAINTED % json.dumps(selector))
+        if network:
+            session = context.new_cdp_session(page)
+            session.send("Network.enable")
+            session.send("Network.emulateNetworkConditions", network)
         # Lets the new renderer process finish starting, which is no page's doing.
         page.wait_for_timeout(200)
         page.goto(url, wait_until="commit")
@@ -162,8 +167,8 @@ def measure_server(replay):
     numbers = random.Random(2).sample(range(1, STEPS + 1), 200)
     print("A step, from the server:", spread([fetch(f"{replay}{number}/?part=step") for number in numbers]))
     print("The 10 MB step:", spread([fetch(f"{replay}{STEPS // 2}/?part=step") for _ in range(5)]))
-    # Late, absent, everywhere, scattered; then two that no filter can rule out, so that every block is read.
-    for query in (LATE_TEXT, "zqxjkvw", "return", "Shutdown the", "§§", "self.self.self.self"):
+    # Late, absent, everywhere, scattered; then two that the filter cannot rule out, so that every block is read.
+    for query in (LATE_TEXT, "zqxjkvw", "return", "Shutdown the", "§", "self.self.self.self"):
         print(f"Search for {query!r}: {fetch(f'{replay}?part=viewer&q={urllib.parse.quote(query)}'):.0f} ms")
 
 
@@ -176,6 +181,9 @@ def measure_browser(pages, large_replay):
         rounds = [{name: first_step(browser, *page) for name, page in pages.items()} for _ in range(ROUNDS)]
         for name in pages:
             print(f"Step 1, {name}: {spread([row[name][0] for row in rounds])}, {rounds[0][name][1] / 1000:,.0f} KB")
+        for name, page in pages.items():
+            times = [first_step(browser, *page, BROADBAND)[0] for _ in range(3)]
+            print(f"Step 1 at 20 Mbit/s, {name}: {spread(times)}")
         page = browser.new_page()
         page.goto(large_replay)
         page.wait_for_selector("#viewer[data-ready]")
@@ -200,6 +208,7 @@ def main():
         folder = Path(scratch)
         os.environ.update(ANCHORBOARD_HOME=str(folder / "home"), DJANGO_SETTINGS_MODULE="anchorboard.settings")
         subprocess.run([sys.executable, "-m", "django", "migrate", "-v0"], check=True)
+        subprocess.run([sys.executable, "-m", "django", "collectstatic", "--noinput", "-v0"], check=True)
         write_large_log(folder / "large.jsonl")
         usual, large = ingest(options.log), ingest(folder / "large.jsonl")
         with site() as ours, static_site(folder) as theirs:
@@ -210,6 +219,8 @@ def main():
                 "usual log": (f"{ours}/replays/{usual}/", "#step .panel"),
                 "large log": (f"{ours}/replays/{large}/", "#step .panel"),
             }
+            (folder / "least.html").write_text("<!doctype html><p>One line")
+            pages["a page of one line"] = (f"{theirs}/least.html", "p")
             if options.reference:
                 shutil.copy(options.reference, folder / "replay.html")
                 shutil.copy(options.log, folder / "events.jsonl")

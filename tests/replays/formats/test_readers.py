@@ -86,6 +86,15 @@ def test_server_tools_are_shown_and_not_counted():
     assert (log.totals.tool_calls, log.calls[0].output) == (0, "A hero")
 
 
+def test_a_call_that_shares_its_id_with_a_server_tool_counts():
+    servers = logs.claude_reply({"type": "server_tool_use", "id": "s", "name": "analyze_image", "input": {}})
+    assert Collected([logs.claude_init(), servers, *logs.claude_call("s", "Agent", {})]).totals.tool_calls == 1
+
+
+def test_counts_may_be_quoted():
+    assert Collected([logs.claude_result("0.5", m=("1", "2", "3", "4"))]).totals.tokens == Tokens(1, 2, 3, 4)
+
+
 def test_raw_output_without_a_recorder_takes_its_time_from_the_result():
     assert Collected([logs.claude_init(), {"type": "result", "duration_ms": 4200}]).totals.wall_seconds == 4.2
 

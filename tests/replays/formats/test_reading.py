@@ -26,6 +26,12 @@ def test_how_a_log_was_saved_changes_nothing(name, saved):
     assert [(step.title, step.output) for step in varied.steps] == [(step.title, step.output) for step in clean.steps]
 
 
+@pytest.mark.parametrize("name", logs.EVENT_LOGS)
+def test_events_may_come_as_one_array(name):
+    array = json.dumps(logs.EVENT_LOGS[name](), indent=2).encode()
+    assert Collected(array).totals == Collected(logs.ALL[name]).totals
+
+
 @pytest.mark.parametrize("name", logs.ALL)
 def test_the_stored_log_reads_like_the_original(name):
     original = Collected(logs.ALL[name])
@@ -47,6 +53,7 @@ def test_other_files_are_not_logs(head):
     ("data", "cause"),
     [
         (b'{"name": "package"}', "not a log in a known format"),
+        (b'{"schema_version": "ATIF-v1.8",}', "not valid JSON: trailing comma at line 1"),
         (b"PK\x03\x04\0\0", "zip archive"),
         (logs.png(), "neither JSON nor text"),
         (b"\x28\xb5\x2f\xfdnonsense", "too damaged"),
