@@ -21,7 +21,12 @@ EXECUTABLES = (
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 )
-FLAGS = ("--disable-gpu", "--disable-smooth-scrolling", "--js-flags=--max-old-space-size=1024")
+# Pages live for a second or so, too short for V8's optimising compilers to earn their cost.
+FLAGS = (
+    "--disable-gpu",
+    "--disable-smooth-scrolling",
+    "--js-flags=--max-old-space-size=1024 --no-maglev --no-turbofan",
+)
 
 
 def find_chromium(configured: str = "") -> str:

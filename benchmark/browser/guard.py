@@ -48,7 +48,7 @@ async def network_guard(app_urls: Iterable[str], internet: bool) -> AsyncIterato
     async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(OSError, EOFError, ValueError, asyncio.CancelledError):
             host, port = await _read_request(reader, writer)
-            remote = await _dial_public(host, port) if internet else None
+            remote = await _dial_public(host, port)
             writer.write(SOCKS_CONNECTED if remote else SOCKS_REFUSED)
             if remote:
                 await asyncio.gather(_pipe(reader, remote[1]), _pipe(remote[0], writer))
@@ -56,8 +56,10 @@ async def network_guard(app_urls: Iterable[str], internet: bool) -> AsyncIterato
     own = own_addresses(app_urls)
     own_hosts = {"127.0.0.1", *(address.rpartition(":")[0].strip("[]") for address in own)}
     with closing(await asyncio.start_server(serve, "127.0.0.1", 0)) as server:
+        # With the internet closed, a proxy that cannot be found fails every request without a connection.
+        proxy = f"127.0.0.1:{server.sockets[0].getsockname()[1]}" if internet else "closed.invalid:1"
         yield [
-            f"--proxy-server=socks5://127.0.0.1:{server.sockets[0].getsockname()[1]}",
+            f"--proxy-server=socks5://{proxy}",
             "--proxy-bypass-list=" + ";".join(["<-loopback>", *own]),
             "--host-resolver-rules=" + ", ".join(["MAP * ~NOTFOUND", *(f"EXCLUDE {h}" for h in sorted(own_hosts))]),
             # WebRTC sends UDP past any proxy. The headless shell and full Chromium spell the cure differently.

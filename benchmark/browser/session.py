@@ -24,7 +24,7 @@ class Session:
           localStorage.clear();
           sessionStorage.clear();
           if (location.origin === {json.dumps(self.origin)}) {{
-            Object.assign(localStorage, {json.dumps(self.local)});
-            Object.assign(sessionStorage, {json.dumps(self.session)});
+            for (const item of {json.dumps([*self.local.items()])}) localStorage.setItem(...item);
+            for (const item of {json.dumps([*self.session.items()])}) sessionStorage.setItem(...item);
           }}
         }}"""

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -13,12 +14,14 @@ from playwright.async_api import Browser, BrowserContext, CDPSession, Dialog, Er
 
 from benchmark.browser.page_scripts import PageScripts
 from benchmark.browser.session import Session
-from benchmark.browser.traffic import Traffic
+from benchmark.browser.traffic import Traffic, plain_failure
 from benchmark.faults import AppFault, PlatformFault
 
 WORLD = "anchorboard"
 WINDOW_HEIGHT = 900
 MAX_SCREENSHOT_HEIGHT = 16_000
+# Pages are laid out at full size but drawn at this scale, which makes every frame and window picture far cheaper.
+DRAWN_SCALE = 0.5
 # Page time given to a page's timers after it loads. Splash screens redirect and notices fade at about 2 s.
 LOAD_HORIZON_MS = 1800
 # Real time. A page that is busy for longer is used as it is; one that does not answer for longer has hung.
@@ -51,6 +54,7 @@ class Tab:
     page: Page
     traffic: Traffic
     _devtools: CDPSession
+    _scaled_view: CDPSession
     _frame_id: str
 
     def __init__(self, browser: Browser, scripts: PageScripts, long_polls: set[str]) -> None:
@@ -88,20 +92,19 @@ class Tab:
                 raise PageFault(f"The page stopped responding for {HANG_SECONDS} s.") from error
             if isinstance(error, DocumentReplaced):
                 raise PageFault("The page keeps leaving by itself.") from error
-            raise PageFault(f"The page did not load ({_cause(error)}).") from error
+            raise PageFault(f"The page did not load ({plain_failure(error.message)}).") from error
         finally:
             self._deadline = None
 
     async def load(self, url: str, session: Session, width: int) -> None:
         if self._context is None or self._used_database or session.has_database:
-            await self._open(session, width)
+            await self._open(session)
         else:
             await self._devtools.send("Network.clearBrowserCookies")
             if session.state["cookies"]:
                 await self._context.add_cookies(cast(Any, session.state["cookies"]))
         if width != self.width:
-            await self.page.set_viewport_size({"width": width, "height": WINDOW_HEIGHT})
-            self.width = width
+            await self._resize(width)
         restoring = await self._add_script(session.restoring_script())
         self.traffic.forget_faults()
         self._navigation_ended.clear()
@@ -114,6 +117,8 @@ class Tab:
         self._world_id = None
         await self._devtools.send("Page.removeScriptToEvaluateOnNewDocument", restoring)
         await self.settle(LOAD_HORIZON_MS, loading=True)
+        # Where a Back button leads must not depend on what this tab did before.
+        await self._devtools.send("Page.resetNavigationHistory")
 
     async def settle(self, horizon_ms: int, loading: bool = False) -> None:
         """Waits until the network is idle, the page's timers within the horizon have run, and nothing changes."""
@@ -124,9 +129,9 @@ class Tab:
             await self.traffic.idle()
             requests = self.traffic.requests_started
             options = {"horizon": horizon_ms, "maySkip": may_skip, "loading": loading}
-            if not loading and self.traffic.scripts_started > scripts_seen:
+            if self.traffic.scripts_started > scripts_seen and not loading:
                 # A lazily loaded script is compiled off the main thread, where nothing reports on it.
-                options["calmFrames"] = 6
+                options["minFrames"] = 5
             try:
                 state = await self.call("settle", options)
                 if state["blank"] and not state["waiting"] and self.traffic.is_idle and not waited_on_blank:
@@ -176,15 +181,17 @@ class Tab:
         self._navigation_ended.clear()
 
     async def click(self, x: float, y: float) -> None:
-        await self.page.mouse.click(x, y)
+        await self.page.mouse.click(x * DRAWN_SCALE, y * DRAWN_SCALE)
 
     async def screenshot(self, whole_page: tuple[int, int] | None = None) -> bytes:
-        """A JPEG of the window, or of a page of the given size."""
-        options: dict[str, Any] = {"format": "jpeg", "quality": 80 if whole_page else 60, "optimizeForSpeed": True}
-        if whole_page and whole_page != (self.width, WINDOW_HEIGHT):
+        """A JPEG of the window at the drawn scale, or of a page of the given size at full scale."""
+        options: dict[str, Any] = {"format": "jpeg", "quality": 80, "optimizeForSpeed": True}
+        if whole_page:
             clip = {"x": 0, "y": 0, "width": whole_page[0], "height": whole_page[1], "scale": 1}
-            options |= {"clip": clip, "captureBeyondViewport": True}
-        return base64.b64decode((await self._devtools.send("Page.captureScreenshot", options))["data"])
+            options |= {"clip": clip, "captureBeyondViewport": whole_page != (self.width, WINDOW_HEIGHT)}
+        await self.call("unveil")
+        picture = await (self._scaled_view if whole_page else self._devtools).send("Page.captureScreenshot", options)
+        return base64.b64decode(picture["data"])
 
     async def session(self) -> Session:
         storage = await self.call("storage")
@@ -196,22 +203,24 @@ class Tab:
             with suppress(Error):
                 await context.close()
 
-    async def _open(self, session: Session, width: int) -> None:
+    async def _open(self, session: Session) -> None:
         await self.close()
         self._context = await self._browser.new_context(
-            viewport={"width": width, "height": WINDOW_HEIGHT},
+            no_viewport=True,
             storage_state=session.state if session.has_database else {"cookies": session.state["cookies"]},
             accept_downloads=False,
             locale="en-US",
             timezone_id="UTC",
         )
-        self.width, self._used_database, self._crashed = width, False, False
+        self.width, self._used_database, self._crashed = 0, False, False
         self.page = await self._context.new_page()
         self.traffic = Traffic(self.page, self._long_polls)
         self.page.on("dialog", self._on_dialog)
         self.page.on("crash", self._on_crash)
         self.page.on("popup", _close_quietly)
         self._devtools = await self._context.new_cdp_session(self.page)
+        # Chromium redraws at full size for a screenshot, but only on the session that set the scale.
+        self._scaled_view = await self._context.new_cdp_session(self.page)
         self._devtools.on("Page.frameNavigated", self._on_navigated)
         self._devtools.on("Page.frameStoppedLoading", self._on_stopped_loading)
         self._devtools.on("Page.windowOpen", lambda event: setattr(self.happenings, "new_tab", event["url"]))
@@ -225,6 +234,14 @@ class Tab:
             self._add_script(self._scripts.our_world, worldName=WORLD),
         )
         self._frame_id = frames["frameTree"]["frame"]["id"]
+
+    async def _resize(self, width: int) -> None:
+        layout = {"width": width, "height": WINDOW_HEIGHT}
+        device = {"deviceScaleFactor": 1, "mobile": False, "scale": DRAWN_SCALE, "dontSetVisibleSize": True}
+        await self._scaled_view.send("Emulation.setDeviceMetricsOverride", layout | device)
+        drawn = {side: math.ceil(length * DRAWN_SCALE) for side, length in layout.items()}
+        await self._scaled_view.send("Emulation.setVisibleSize", drawn)
+        self.width = width
 
     async def _add_script(self, source: str, **options: str) -> dict[str, Any]:
         return await self._devtools.send("Page.addScriptToEvaluateOnNewDocument", {"source": source, **options})
@@ -257,8 +274,3 @@ class Tab:
 async def _close_quietly(popup: Page) -> None:
     with suppress(Error):
         await popup.close()
-
-
-def _cause(error: Error) -> str:
-    line = error.message.splitlines()[0]
-    return "it leads outside the app" if "SOCKS" in line else line.rpartition("net::")[2]

@@ -67,10 +67,9 @@ class Traffic:
 
     def _on_failure(self, request: Request) -> None:
         self._on_end(request)
-        reason = request.failure or ""
+        reason = request.failure or "failed"
         if "ERR_ABORTED" not in reason:
-            reason = "outside the app, blocked or unreachable" if "SOCKS" in reason else reason
-            _note(self.failed_requests, f"{request.method} {request.url[:200]}: {reason}")
+            _note(self.failed_requests, f"{request.method} {request.url[:200]}: {plain_failure(reason)}")
 
     def _on_response(self, response: Response) -> None:
         if response.status >= 400:
@@ -81,6 +80,11 @@ class Traffic:
     def _on_console(self, message: ConsoleMessage) -> None:
         if message.type == "error" and not message.text.startswith("Failed to load resource"):
             _note(self.console_errors, message.text)
+
+
+def plain_failure(error: str) -> str:
+    is_guard = "SOCKS" in error or "PROXY" in error
+    return "outside the app, blocked or unreachable" if is_guard else error.splitlines()[0].rpartition("net::")[2]
 
 
 def _endpoint(request: Request) -> str:

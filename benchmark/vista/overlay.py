@@ -11,8 +11,8 @@ from benchmark.vista.report import PageResult
 PASS, PARTLY, FAIL = ("pass", "#17683a"), ("part", "#9a6200"), ("fail", "#c02a25")
 
 
-def draw_overlay(screenshot: bytes, page: PageResult, strict: bool = False) -> bytes:
-    """A PNG. A thin box is where the design has a critical anchor; a thick one is the element that answered."""
+def draw_overlay(screenshot: bytes, page: PageResult, strict: bool = False, image_format: str = "PNG") -> bytes:
+    """A thin box is where the design has a critical anchor; a thick one is the element that answered."""
     image = Image.open(io.BytesIO(screenshot)).convert("RGB")
     canvas = ImageDraw.Draw(image)
     font = ImageFont.load_default(12)
@@ -31,9 +31,9 @@ def draw_overlay(screenshot: bytes, page: PageResult, strict: bool = False) -> b
         x, y = max(box.x, 0), max(box.y - 16, 0)
         canvas.rectangle((x, y, x + canvas.textlength(label, font) + 8, y + 16), fill=colour)
         canvas.text((x + 4, y + 1), label, fill="white", font=font)
-    png = io.BytesIO()
-    image.save(png, "PNG", compress_level=1)
-    return png.getvalue()
+    file = io.BytesIO()
+    image.save(file, image_format, compress_level=1, quality=88)
+    return file.getvalue()
 
 
 def _corners(box: Box) -> tuple[float, float, float, float]:

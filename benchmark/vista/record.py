@@ -145,11 +145,10 @@ class PageRecord(Struct, omit_defaults=True):
         """An observation that answers the probe: its own, or one that saw all that it would have."""
         for observation in self.observations:
             seen = observation.probe
-            if seen.element == probe.element and (
-                seen.action == probe.action or (seen.action, probe.action) == ("open", "click")
-            ):
-                if seen.method == probe.method or (probe.method == "script" and observation.stands_for_script):
-                    return observation
+            same_action = seen.action == probe.action or (seen.action, probe.action) == ("open", "click")
+            same_method = seen.method == probe.method or (probe.method == "script" and observation.stands_for_script)
+            if seen.element == probe.element and same_action and same_method:
+                return observation
         return None
 
     def observed(self, probe: Probe) -> Observation:

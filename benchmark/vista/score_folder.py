@@ -61,8 +61,8 @@ class FolderScorer:
 
         def write_overlay(job: tuple[PageResult, bool]) -> None:
             page, strict = job
-            overlay = draw_overlay((out / "evidence" / page.screenshot).read_bytes(), page, strict)
-            (out / "overlays" / f"{page.name}{'.strict' if strict else ''}.png").write_bytes(overlay)
+            overlay = draw_overlay((out / "evidence" / page.screenshot).read_bytes(), page, strict, "JPEG")
+            (out / "overlays" / f"{page.name}{'.strict' if strict else ''}.jpg").write_bytes(overlay)
 
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(write_overlay, product((page for page in report.pages if page.screenshot), (False, True))))

@@ -35,9 +35,8 @@ def main():
         scores = [file["summary"]["combined_score_critical"] for file in (ours, published[task])]
         everything += pairs
         gaps.append(abs(scores[0] - scores[1]))
-        print(
-            f"| {task} | {agreement(pairs)} | {scores[0]:.3f} | {scores[1]:.3f} | {ours['summary']['strict_score']:.3f} |"
-        )
+        figures = " | ".join(f"{score:.3f}" for score in (*scores, ours["summary"]["strict_score"]))
+        print(f"| {task} | {agreement(pairs)} | {figures} |")
         for mine, other in pairs if options.list else []:
             if any(mine[key] != other[key] for key in ("localization", "behavior")):
                 print(f"  {mine['page']} #{mine['id']} {mine['subtype'] or mine['type']}")

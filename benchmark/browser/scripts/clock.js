@@ -11,7 +11,15 @@ let skipped = 0; // how far the page's clocks are ahead of the real ones
 
 performance.now = () => realNow() + skipped;
 Date.now = () => realDate() + Math.round(skipped);
-window.requestAnimationFrame = (callback) => realFrame((time) => callback(time + skipped));
+
+const frameRequests = new Set();
+window.requestAnimationFrame = (callback) => {
+  const id = realFrame((time) => frameRequests.delete(id) && callback(time + skipped));
+  frameRequests.add(id);
+  return id;
+};
+window.cancelAnimationFrame = (id) => void frameRequests.delete(id);
+answers.wantsFrame = () => frameRequests.size > 0;
 
 function schedule(id, callback, delay, args, repeats) {
   const wait = Math.max(Number(delay) || 0, 0);

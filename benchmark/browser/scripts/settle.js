@@ -1,8 +1,8 @@
 // Runs in the evaluator's own world, where the page cannot replace what we measure with.
-const CALM_FRAMES = 2;
-// Script-driven motion is hurried after the first count of frames, and taken for endless after the second.
-const HURRY_AFTER = 6;
-const ENDLESS_AFTER = 24;
+// Script-driven motion that outlasts this many hurried frames is taken for endless.
+const ENDLESS_AFTER = 16;
+// A page that asks for frame after frame but changes nothing (it draws on a canvas) gets this many.
+const QUIET_FRAMES = 3;
 // A page with nothing to read or click yet is still starting up, and gets this much page time.
 const STARTUP_HORIZON = 10000;
 
@@ -43,33 +43,36 @@ const isBlank = () =>
   !document.body?.innerText.trim() && !document.querySelector("a[href], button, input, select, textarea, img, canvas");
 const isStartingUp = () => !ask("takesClicks") || (document.body?.innerText.length ?? 0) < 30;
 
-// Resolves when frames go by with no change. `waiting` says that timers are left, to be skipped to once the
-// network is idle.
-api.settle = async ({ horizon, maySkip, loading, calmFrames = CALM_FRAMES }) => {
+// The count of mutations when the last frame began. Observers of size and visibility report in frames only.
+let framed = -1;
+addEventListener("scroll", () => (framed = -1), true);
+
+// Resolves when the page is idle and a frame has gone by since its last change. `waiting` says that timers are
+// left, to be skipped to once the network is idle.
+api.settle = async ({ horizon, maySkip, loading, minFrames = 0 }) => {
   if (document.readyState === "loading") {
     await new Promise((resolve) => document.addEventListener("readystatechange", resolve, { once: true }));
   }
+  veil.disabled = false;
   const step = () => {
     const state = ask("stepTimer", { horizon, maySkip });
     if (state !== "none" || !loading || !isStartingUp()) return state;
     return ask("stepTimer", { horizon: STARTUP_HORIZON, maySkip });
   };
   let timers;
-  for (let calm = 0, frames = 1; calm < calmFrames; frames++) {
-    const before = mutations;
-    let stepped = false;
-    while ((timers = step()) === "ran") {
-      stepped = true;
-      await idle();
-    }
+  for (let frames = 0, quiet = 0; frames < 4 * ENDLESS_AFTER; frames++) {
+    finishAnimations();
+    do await idle();
+    while ((timers = step()) === "ran");
+    quiet = mutations === framed ? quiet + 1 : 0;
+    const isAnimating = ask("wantsFrame");
+    if (quiet > (isAnimating ? QUIET_FRAMES : 0) && frames >= minFrames) break;
+    if (isAnimating) ask("skipAhead", 1000);
+    if (frames % ENDLESS_AFTER === ENDLESS_AFTER - 4) lately.clear();
+    if (frames % ENDLESS_AFTER === ENDLESS_AFTER - 1) lately.forEach((node) => restless.add(node));
+    framed = mutations;
     finishAnimations();
     await nextFrame();
-    await idle();
-    calm = mutations === before && !stepped ? calm + 1 : 0;
-    if (!calm && frames % HURRY_AFTER === 0) ask("skipAhead", 1000);
-    if (frames % ENDLESS_AFTER === ENDLESS_AFTER - 4) lately.clear();
-    if (frames % ENDLESS_AFTER === 0) lately.forEach((node) => restless.add(node));
-    if (frames > 3 * ENDLESS_AFTER) break;
   }
   lately.clear();
   const leaving = departure !== null && !departure.defaultPrevented;
@@ -83,4 +86,15 @@ api.nextChange = (milliseconds) =>
     setTimeout(() => resolve(false), milliseconds);
   });
 
-api.storage = () => ({ origin: location.origin, local: { ...localStorage }, session: { ...sessionStorage } });
+// Painting is most of what a page costs, and only a screenshot needs it. Chromium still lays out and hit-tests what
+// is this faint, but does not draw it.
+const veil = new CSSStyleSheet();
+veil.replaceSync(":root { opacity: 0.0001 !important; transition: none !important }");
+document.adoptedStyleSheets.push(veil);
+api.unveil = () => void (veil.disabled = true);
+
+const itemsOf = (storage) =>
+  Object.fromEntries(Array.from({ length: storage.length }, (_, index) => storage.key(index)).sort().map((key) => [key, storage.getItem(key)]));
+// An error page has no origin, and no storage either.
+api.storage = () =>
+  origin === "null" ? {} : { origin, local: itemsOf(localStorage), session: itemsOf(sessionStorage) };

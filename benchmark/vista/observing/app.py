@@ -48,7 +48,7 @@ class AppObserver:
         urls = {name: listed[number] for name in self._page_names() if (number := page_number(name)) in listed}
 
         self.progress("Signing in", 0.02)
-        front = await self._look(tabs.first, self.app.url + "/", None) or Outline(View(""), "", [], [], False, True)
+        front, front_problem = await self._front_door(tabs.first)
         sign_in_pages = [url for name, url in urls.items() if SIGN_IN.search(name) or SIGN_IN.search(url)]
         opener = PageOpener(
             await sign_in(tabs.first, self.app, self.workspace, front, sign_in_pages), self.evidence_dir
@@ -58,7 +58,7 @@ class AppObserver:
         self.progress("Opening the pages", 0.08)
         record.pages = await self._open_pages(tabs, opener, urls, front)
         if all(page.problem for page in record.pages):
-            record.failure = _failure(record.pages)
+            record.failure = _failure(record.pages, front_problem)
             return record
         await self._look_around(tabs, opener, record, urls)
 
@@ -68,6 +68,16 @@ class AppObserver:
         schedule = Schedule(tabs, opener, own_addresses(self.app.urls), self.evidence_dir, on_progress)
         await schedule.run(list(zip(record.pages, (page.width for page in self.task.pages), plan(record), strict=True)))
         return record
+
+    async def _front_door(self, tab: Tab) -> tuple[Outline, str]:
+        """`/` as a stranger sees it, and what is wrong with it if anything."""
+        try:
+            front = await visit(tab, self.app.url + "/", SIGNED_OUT)
+        except PageFault as fault:
+            return Outline(View(""), is_blank=True), str(fault)
+        errors = tab.traffic.console_errors + tab.traffic.failed_requests
+        reported = f" The browser reported: {errors[0]}" if errors else ""
+        return front, f"/ stays blank.{reported}" if front.is_blank else ""
 
     def _page_names(self) -> list[str]:
         """The annotated pages, and those that only links lead to."""
@@ -85,7 +95,8 @@ class AppObserver:
         records = {record.name: record for record in await tabs.share_out(open_page, self.task.pages)}
         if lost := [page for page in self.task.pages if records[page.name].view is None]:
             self.progress("Searching for pages that the README does not locate", 0.12)
-            links = front.links + [element.link for record in records.values() for element in record.elements]
+            links = [] if front.is_blank else [self.app.url + "/", front.view.url, opener.login.form_url, *front.links]
+            links += (element.link for record in records.values() for element in record.elements)
             known_bad = {records[page.name].url for page in lost}
             links = [link for link in links if link not in known_bad]
             outlines = await crawl(tabs, self.app.url, self.workspace, opener.login.session, links)
@@ -105,12 +116,11 @@ class AppObserver:
         record.home = home.view if home else None
         record.other_pages = {name: outline.view for name, outline in zip(others, outlines, strict=True) if outline}
 
-    async def _look(self, tab: Tab, url: str, opener: PageOpener | None) -> Outline | None:
+    async def _look(self, tab: Tab, url: str, opener: PageOpener) -> Outline | None:
         with suppress(PageFault):
-            return await visit(tab, url, opener.login.session if opener else SIGNED_OUT)
+            return await visit(tab, url, opener.login.session)
         return None
 
 
-def _failure(pages: list[PageRecord]) -> str:
-    errors = [error for page in pages for error in page.console_errors + page.failed_requests]
-    return f"The app never loaded. {pages[0].problem}" + (f" The browser reported: {errors[0]}" if errors else "")
+def _failure(pages: list[PageRecord], front_problem: str) -> str:
+    return f"The app never loaded. {front_problem}" if front_problem else f"No page could be opened. {pages[0].problem}"

@@ -33,7 +33,7 @@ async def crawl(tabs: Tabs, origin: str, workspace: Path, session: Session, link
     seen: set[tuple[str, str]] = set()
     hash_prefix = "/#" if any("#/" in link for link in links) else ""
     routes = [origin + hash_prefix + path for path in source_routes(workspace)]
-    candidates = [origin + "/", *links]
+    candidates = links
     # Routes from the source come last: a link gives a detail page an id that exists.
     while (candidates or routes) and len(seen) < MAX_VISITS:
         if not candidates:

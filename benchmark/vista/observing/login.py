@@ -31,11 +31,16 @@ class Login:
     form_url: str = ""
 
 
+NO_LOGIN = Login(SIGNED_OUT, "signed out", "No sign-in was found.")
+
+
 async def sign_in(tab: Tab, app: RunningApp, workspace: Path, home: Outline, listed_pages: list[str]) -> Login:
     """`home` is `/` as a stranger sees it; `listed_pages` are the README's addresses of the task's sign-in pages."""
     urls = [*listed_pages, *(link for link in home.links if link.startswith(app.url) and SIGN_IN.search(link))]
     if home.asks_password or home.is_sign_in:
         urls.append(home.view.url)
+    elif home.is_blank and not urls:
+        return NO_LOGIN
     has_form = False
     for url in list(dict.fromkeys(urls or (app.url + path for path in USUAL_PAGES)))[:4]:
         with suppress(PageFault):
@@ -57,7 +62,7 @@ async def sign_in(tab: Tab, app: RunningApp, workspace: Path, home: Outline, lis
             return Login(_with_tokens(session, answer, workspace), "signed in", "Signed in through the app's API.")
         if has_form:
             return Login(_with_tokens(session, FAKE_ANSWER, workspace), "faked", "The seeded account was refused.")
-    return Login(SIGNED_OUT, "signed out", "The app has no sign-in.")
+    return NO_LOGIN
 
 
 async def sign_in_again(tab: Tab, login: Login) -> Login:

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from benchmark.browser.tab import DocumentReplaced, Tab
+from benchmark.browser.tab import LOAD_HORIZON_MS, DocumentReplaced, Tab
 from benchmark.vista.observing.login import ACCOUNT
 from benchmark.vista.record import Effects, Element, Observation, Probe, Reading, Typing, View
 
@@ -23,7 +23,14 @@ PROBLEMS = {
 # Letters and digits both, so that a field which keeps only one kind still takes something.
 ANY_TEXT = "Ab12"
 TEXTS = {"email": "a@b.co", "url": "http://a.co", "tel": "5551"}
-DIGITS = {"date": "01152031", "time": "1137A", "month": "12031", "week": "032031", "datetime-local": "01152031"}
+# Typed segment by segment, with Tab where a segment does not move on by itself.
+SEGMENTS = {
+    "date": ["01152031"],
+    "time": ["1137A"],
+    "month": ["Mar", "2031"],
+    "week": ["032031"],
+    "datetime-local": ["01152031", "1137A"],
+}
 # The second key is for a field that is already at its end.
 ARROWS = {"select": ("ArrowDown", "ArrowUp"), "range": ("ArrowUp", "ArrowDown"), "number": ("ArrowUp", "ArrowDown")}
 CLICKED = {"checkbox", "radio", "file", "color", "submit", "button", "image", "reset", ""}
@@ -34,6 +41,7 @@ class Attempt:
     observation: Observation
     # Nothing changed, so the next probe needs no reload.
     left_clean: bool = False
+    has_timers: bool = False
 
 
 async def attempt(tab: Tab, element: Element, probe: Probe, own_hosts: list[str], hold_writes: bool) -> Attempt:
@@ -51,9 +59,9 @@ async def attempt(tab: Tab, element: Element, probe: Probe, own_hosts: list[str]
     with suppress(DocumentReplaced):
         await _act(tab, observation, aim)
     await tab.settle(ACTION_HORIZON_MS)
-    outcome = await tab.call("outcome", aim["spot"])
+    outcome = await tab.call("outcome", aim["spot"], PATIENT_HORIZON_MS)
     observation.after = msgspec.convert(outcome["reading"], Reading)
-    observation.effects = effects = _effects(tab, outcome)
+    observation.effects = effects = _effects(tab, aim, outcome)
     if observation.typing and probe.method == "person" and outcome["value"] is not None:
         observation.typing.value = outcome["value"]
     observation.stands_for_script = (
@@ -61,16 +69,25 @@ async def attempt(tab: Tab, element: Element, probe: Probe, own_hosts: list[str]
         and aim["is_centre"]
         and not (outcome["reacted_early"] or tab.happenings.asked_to_confirm)
     )
-    return Attempt(observation, outcome["is_clean"] and effects == Effects() and not outcome["has_timers"])
+    left_clean = outcome["is_clean"] and effects == Effects() and not outcome["has_timers"]
+    return Attempt(observation, left_clean, outcome["has_timers"])
 
 
 async def wait_for_late_arrival(tab: Tab, observation: Observation) -> None:
     """Gives a page that has not moved yet the time that a visitor would."""
-    if observation.after and observation.probe.method == "person" and not observation.effects.navigated:
-        if await tab.call("hasTimers", PATIENT_HORIZON_MS):
-            await tab.settle(PATIENT_HORIZON_MS)
-            view = msgspec.convert(await tab.call("view"), View)
-            observation.later = view if view.url != observation.after.view.url else None
+    if not observation.after or observation.probe.method != "person" or observation.effects.navigated:
+        return
+    await tab.settle(PATIENT_HORIZON_MS)
+    view = msgspec.convert(await tab.call("view"), View)
+    observation.later = view if view.url != observation.after.view.url else None
+
+
+async def undo(tab: Tab) -> bool:
+    """Whether the page could be brought back, without a reload, to exactly what it was before any probe."""
+    if tab.happenings.documents or not await tab.call("undo"):
+        return False
+    await tab.settle(LOAD_HORIZON_MS)
+    return bool(await tab.call("isPristine"))
 
 
 async def _act(tab: Tab, observation: Observation, aim: dict[str, Any]) -> None:
@@ -98,15 +115,12 @@ async def _type(tab: Tab, typing: Typing, spot: tuple[float, float]) -> None:
             typing.typed = key
             if await tab.call("fieldValue") != typing.value_before:
                 break
-    elif typing.field_type in DIGITS:
+    elif typing.field_type in SEGMENTS:
         await tab.call("focusField")
-        typing.typed = DIGITS[typing.field_type]
-        await keyboard.type(
-            typing.typed[:1] + "\t" + typing.typed[1:] if typing.field_type == "month" else typing.typed
-        )
-        if typing.field_type == "datetime-local":
+        typing.typed = " ".join(SEGMENTS[typing.field_type])
+        for segment in SEGMENTS[typing.field_type]:
+            await keyboard.type(segment)
             await keyboard.press("Tab")
-            await keyboard.type(DIGITS["time"])
     else:
         await tab.click(*spot)
         if typing.value_before:
@@ -115,10 +129,11 @@ async def _type(tab: Tab, typing: Typing, spot: tuple[float, float]) -> None:
         await keyboard.type(typing.typed)
 
 
-def _effects(tab: Tab, outcome: dict[str, Any]) -> Effects:
+def _effects(tab: Tab, aim: dict[str, Any], outcome: dict[str, Any]) -> Effects:
     effects = msgspec.convert(outcome["effects"], Effects)
     happened = tab.happenings
     effects.navigated |= happened.documents > 0
+    effects.submitted |= happened.documents > 0 and aim["submits"]
     effects.download |= happened.download
     effects.new_tab, effects.file_chooser, effects.dialog = happened.new_tab, happened.file_chooser, happened.dialog
     return effects

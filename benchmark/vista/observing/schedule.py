@@ -13,13 +13,14 @@ from pathlib import Path
 from benchmark.browser.tab import PageFault, Tab
 from benchmark.vista.observing.login import sign_in_again
 from benchmark.vista.observing.pages import PageOpener
-from benchmark.vista.observing.probe import Attempt, attempt, wait_for_late_arrival
+from benchmark.vista.observing.probe import Attempt, attempt, undo, wait_for_late_arrival
 from benchmark.vista.observing.visits import Tabs, twice_if_need_be
 from benchmark.vista.record import Observation, PageRecord, Probe
 from benchmark.vista.words import SIGN_OUT, local_address, route
 
 # A batch starts from a fresh load and stays on one tab, so it goes the same way whichever tab takes it.
-ELEMENTS_PER_BATCH = 8
+ELEMENTS_PER_BATCH = 30
+MAX_FAULTS_IN_A_ROW = 3
 DELETES = re.compile(r"\b(delete|remove|destroy|deactivate)\b", re.IGNORECASE)
 
 
@@ -39,10 +40,11 @@ class Errand:
         return " ".join([element.text[:40], element.label, element.testid or "", element.href or "", self.write])
 
     @property
-    def may_write_by_link(self) -> bool:
-        """Signing out and deleting are sometimes plain links, which cannot be held back."""
+    def is_sure_to_write(self) -> bool:
+        """A filled-in form is. So are signing out and deleting by plain links, which could not be held back."""
         link = local_address(self.page.elements[self.probes[0].element].link)
-        return bool(SIGN_OUT.search(self.wording) or DELETES.search(link))
+        submits = any(probe.action == "submit" for probe in self.probes)
+        return submits or bool(SIGN_OUT.search(self.wording) or DELETES.search(link))
 
 
 @dataclass
@@ -65,12 +67,12 @@ class Schedule:
             ordered = sorted(probes, key=lambda probe: (probe.element, probe.method, probe.action != "open"))
             own = [Errand(page, width, list(group)) for _, group in groupby(ordered, lambda probe: probe.element)]
             errands += own
-            safe = [errand for errand in own if not errand.may_write_by_link]
+            safe = [errand for errand in own if not errand.is_sure_to_write]
             batches += (safe[i : i + ELEMENTS_PER_BATCH] for i in range(0, len(safe), ELEMENTS_PER_BATCH))
         self._total = len(errands)
         await self.tabs.share_out(self._run_batch, sorted(batches, key=len, reverse=True))
 
-        writers = [errand for errand in errands if errand.write or errand.may_write_by_link]
+        writers = [errand for errand in errands if errand.write or errand.is_sure_to_write]
         sign_outs = [errand for errand in writers if SIGN_OUT.search(errand.wording)]
         deletions = [errand for errand in writers if DELETES.search(errand.wording) and errand not in sign_outs]
         edits = [errand for errand in writers if errand not in sign_outs and errand not in deletions]
@@ -80,35 +82,38 @@ class Schedule:
             page.observations.sort(key=lambda observation: observation.probe)
 
     async def _run_batch(self, tab: Tab, batch: list[Errand], hold_writes: bool = True) -> None:
-        is_clean = False
+        last: Attempt | None = None
+        faults = 0
         for errand in batch:
             for probe in errand.probes:
                 if errand.page.find(probe):
                     continue
-                result = await self._probe(tab, errand, probe, is_clean, hold_writes)
-                is_clean = result.left_clean
-                if hold_writes and result.observation.effects.write:
-                    errand.write = result.observation.effects.write
+                try:
+                    if faults >= MAX_FAULTS_IN_A_ROW:
+                        raise PageFault("It was not tried, as the controls before it hung or crashed the page.")
+                    last, faults = await self._probe(tab, errand, probe, last, hold_writes), 0
+                except PageFault as fault:
+                    last, faults = Attempt(Observation(probe, str(fault), stands_for_script=True)), faults + 1
+                if hold_writes and last.observation.effects.write:
+                    errand.write = last.observation.effects.write
                     break
-                errand.page.observations.append(result.observation)
+                errand.page.observations.append(last.observation)
             else:
                 self._finished += 1
                 self.on_progress(self._finished / self._total)
 
-    async def _probe(self, tab: Tab, errand: Errand, probe: Probe, is_clean: bool, hold_writes: bool) -> Attempt:
+    async def _probe(self, tab: Tab, errand: Errand, probe: Probe, last: Attempt | None, hold_writes: bool) -> Attempt:
         async def once() -> Attempt:
-            if not (is_clean and tab.is_open):
+            if not (last and tab.is_open and (last.left_clean or await undo(tab))):
                 await self._load(tab, errand)
             result = await attempt(tab, errand.page.elements[probe.element], probe, self.own_hosts, hold_writes)
             if not (result.left_clean or (hold_writes and result.observation.effects.write)):
                 await self._keep_screenshot(tab, errand.page, result.observation)
-                await wait_for_late_arrival(tab, result.observation)
+                if result.has_timers:
+                    await wait_for_late_arrival(tab, result.observation)
             return result
 
-        try:
-            return await twice_if_need_be(tab, once)
-        except PageFault as fault:
-            return Attempt(Observation(probe, str(fault), stands_for_script=True))
+        return await twice_if_need_be(tab, once)
 
     async def _load(self, tab: Tab, errand: Errand) -> None:
         page = errand.page
@@ -121,6 +126,8 @@ class Schedule:
         """The window after a visible change. Links that end in the same view share one picture."""
         effects = observation.effects
         if not observation.after or not (effects.changed or effects.navigated or effects.invalid):
+            return
+        if observation.typing and observation.probe.method == "script":
             return
         view = observation.after.view
         key: object = (view.url, view.words, tab.width) if effects.navigated else (page.name, observation.probe)

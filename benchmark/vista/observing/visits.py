@@ -24,11 +24,11 @@ Result = TypeVar("Result")
 
 class Outline(Struct):
     view: View
-    headings: str
-    testids: list[str]
-    links: list[str]
-    asks_password: bool
-    is_blank: bool
+    headings: str = ""
+    testids: list[str] = []
+    links: list[str] = []
+    asks_password: bool = False
+    is_blank: bool = False
 
     @property
     def is_sign_in(self) -> bool:

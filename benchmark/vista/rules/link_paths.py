@@ -6,11 +6,11 @@ from functools import cache
 GENERIC_ENDINGS = {"page", "screen", "view", "tab", "section", "area"}
 # A page whose name matches the pattern is customarily at these paths.
 CUSTOMARY = {
-    r"sign-?in|log-?in": ("/login", "/signin", "/sign-in", "/log-in"),
+    r"(sign-?in|login)$": ("/login", "/signin", "/sign-in", "/log-in"),
     r"sign-?up|register": ("/register", "/signup", "/sign-up"),
     r"cart": ("/cart", "/basket"),
     r"check-?out": ("/checkout", "/check-out"),
-    r"shop": ("/shop", "/store"),
+    r"shop": ("/shop", "/store", "/products"),
     r"product": ("/product", "/products"),
     r"profile": ("/profile", "/account"),
     r"setting": ("/settings",),
@@ -24,7 +24,7 @@ CUSTOMARY = {
 @cache
 def likely_paths(page_name: str) -> tuple[str, ...]:
     """Longest first."""
-    parts = re.findall(r"[a-z0-9]+", re.sub(r"^\d+", "", page_name.lower()))
+    parts = re.findall(r"[^_\s]+", re.sub(r"^\d+", "", page_name.lower()))
     if len(parts) > 1 and parts[-1] in GENERIC_ENDINGS:
         parts.pop()
     slug = "-".join(parts)

@@ -10,7 +10,7 @@ from benchmark.vista.record import Element
 from benchmark.vista.rules.pins import GENERIC_WORDS, SUBTYPES
 from benchmark.vista.strict.destination import Atlas
 from benchmark.vista.task import Anchor, MockupPage, page_title
-from benchmark.vista.words import words
+from benchmark.vista.words import share, words
 
 # How many times wider or taller than the design a control of like size may be, or the other way round.
 SIZE_RATIO = 2.0
@@ -22,7 +22,7 @@ BUTTON_FIELDS = {"submit", "button", "reset", "image"}
 # What design tools call a layer that nobody named.
 LAYER_WORDS = GENERIC_WORDS | words(
     """rectangle vector ellipse union container wrapper input field nav btn img image bar box card menu label
-    content header footer primary secondary default the and for page list main text link links item items"""
+    content header footer primary secondary default the and for page list main text links items icon group component"""
 )
 
 
@@ -47,6 +47,7 @@ class Likeness:
 def compare(page: MockupPage, elements: list[Element], atlas: Atlas) -> Likeness:
     testids = {pin.anchor_id: pin.testid for pin in page.pins}
     spoken = [_stems(f"{element.text[:80]} {element.label} {element.caption}") for element in elements]
+    captions = [_stems(element.text or element.label, LAYER_WORDS) for element in elements]
     leads_to = [atlas.pages_like(element.link) if element.link else set() for element in elements]
     kinds = {(a.type, a.kind): [_is_right_sort(a, element) for element in elements] for a in _one_of_each(page)}
     has_face = [bool(e.text or e.label or e.caption or e.has_picture or e.field_type or e.role) for e in elements]
@@ -55,15 +56,16 @@ def compare(page: MockupPage, elements: list[Element], atlas: Atlas) -> Likeness
         return np.array(rows, dtype=bool).reshape(len(page.anchors), len(elements))
 
     def named(anchor: Anchor) -> list[bool]:
-        names = _names(anchor)
-        is_subtype = SUBTYPES.get(anchor.subtype or "")
+        names, described = _names(anchor), _stems(anchor.reasoning, LAYER_WORDS)
         return [
-            any(name <= said for name in names) or bool(is_subtype and is_subtype(element))
-            for element, said in zip(elements, spoken, strict=True)
+            any(name <= said for name in names) or share(caption, described) > 0.6 or _is_subtype(anchor, element)
+            for element, said, caption in zip(elements, spoken, captions, strict=True)
         ]
 
     has_testid = matrix([[a.id in testids and e.testid == testids[a.id] for e in elements] for a in page.anchors])
-    right_sort = matrix([kinds[anchor.type, anchor.kind] for anchor in page.anchors])
+    # Where an anchor's own test id is on the page, an element with another anchor's is some other control.
+    is_anothers = has_testid.any(axis=1)[:, None] & has_testid.any(axis=0) & ~has_testid
+    right_sort = matrix([kinds[anchor.type, anchor.kind] for anchor in page.anchors]) & ~is_anothers
     leads_there = matrix([[anchor.target in pages for pages in leads_to] for anchor in page.anchors])
     leads_away = matrix([[bool(pages) for pages in leads_to]] * len(page.anchors)) & ~leads_there
     like_size = _like_size(as_array(a.box for a in page.anchors), as_array(element.box for element in elements))
@@ -92,10 +94,16 @@ def _is_right_sort(anchor: Anchor, element: Element) -> bool:
     return field in TICKED_FIELDS or (field in OPENING_FIELDS | {"range"} and anchor.type != "toggle")
 
 
+def _is_subtype(anchor: Anchor, element: Element) -> bool:
+    if anchor.subtype == "click_upload_file" and element.field_type == "file":
+        return True
+    return anchor.subtype in SUBTYPES and SUBTYPES[anchor.subtype](element)
+
+
 def _like_size(designed: Floats, built: Floats) -> Flags:
     one, other = designed[:, None, 2:], built[:, 2:]
-    alike: Flags = (np.maximum(one, other) <= SIZE_RATIO * np.minimum(one, other) + PADDING).all(axis=2)
-    return alike
+    alike = np.maximum(one, other) <= SIZE_RATIO * np.minimum(one, other) + PADDING
+    return alike[..., 0] & alike[..., 1]
 
 
 def _names(anchor: Anchor) -> list[set[str]]:

@@ -15,7 +15,7 @@ from benchmark.vista.strict.likeness import Likeness, compare
 from benchmark.vista.task import Anchor, MockupPage
 
 # (distance in px, L), for a control that is known to be the right one and for one that only has its size.
-IDENTIFIED_LADDER = ((50, 1.0), (150, 0.6), (300, 0.3), (600, 0.15))
+IDENTIFIED_LADDER = ((80, 1.0), (200, 0.6), (350, 0.3), (600, 0.15))
 LOOKALIKE_LADDER = ((24, 1.0), (60, 0.6), (150, 0.3))
 # Footers and composers keep their distance from the foot of the page, whatever its height.
 FOOT_OF_PAGE = 400
@@ -23,6 +23,8 @@ FOOT_OF_PAGE = 400
 CROWD_RADIUS = 250
 CROWD_RATIO = 3
 CROWD_ALLOWANCE = 12
+# A bonus anchor keeps an element that is clearly its own, and yields one that a critical anchor fits as well.
+BONUS_WORTH = 0.7
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,9 @@ def place(page: MockupPage, record: PageRecord, atlas: Atlas) -> list[Placement]
     crowded = _crowded(built, aligned, usable.any(axis=0))
     distance = distances(aligned, built)
     # Of two equally well placed elements, the one that is surely this control wins, and then the closer fit.
-    sureness = np.where(likeness.has_testid, 1, np.where(likeness.is_named, 0.9, 0.5))
+    sureness = np.select([likeness.has_testid, likeness.is_named, likeness.leads_elsewhere], [1, 0.9, 0.15], 0.5)
     worth = scores * (sureness + 0.05 * ious(aligned, built) + 0.02 / (1 + distance / 50)) * (reachable & ~crowded)
-    chosen = _assign(worth, np.array([anchor.tier == "critical" for anchor in page.anchors], dtype=bool))
+    chosen = _assign(worth * np.array([[1 if anchor.tier == "critical" else BONUS_WORTH] for anchor in page.anchors]))
 
     placements = []
     for row, anchor in enumerate(page.anchors):
@@ -104,16 +106,11 @@ def _crowded(built: Floats, aligned: Floats, is_control: Flags) -> Flags:
     return crowded
 
 
-def _assign(worth: Floats, is_critical: Flags) -> dict[int, int]:
-    """One to one, for the greatest total. Bonus anchors share out what the critical ones leave."""
-    chosen: dict[int, int] = {}
-    for rows in (np.flatnonzero(is_critical), np.flatnonzero(~is_critical)):
-        columns = np.setdiff1d(np.flatnonzero(worth[rows].any(axis=0)), list(chosen.values()))
-        if len(rows) and len(columns):
-            _, picks, _ = lap.lapjv(-worth[np.ix_(rows, columns)], extend_cost=True)
-            pairs = ((int(row), int(columns[pick])) for row, pick in zip(rows, picks, strict=True) if pick >= 0)
-            chosen |= {row: column for row, column in pairs if worth[row, column] > 0}
-    return chosen
+def _assign(worth: Floats) -> dict[int, int]:
+    """Rows to columns, one to one, for the greatest total."""
+    columns = np.flatnonzero(worth.any(axis=0))
+    picks = lap.lapjv(-worth[:, columns], extend_cost=True)[1] if len(columns) else []
+    return {row: int(columns[pick]) for row, pick in enumerate(picks) if pick >= 0 and worth[row, columns[pick]] > 0}
 
 
 def _why_none(

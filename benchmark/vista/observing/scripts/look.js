@@ -5,21 +5,32 @@ const MAX_NEIGHBOURS = 60;
 // One entry for each thing drawn. Heights on the page are left out, because scrolling moves sticky elements.
 function contents() {
   const entries = [];
-  for (const element of document.body?.querySelectorAll(":not(option)") ?? []) {
-    if (restless.has(element) || !element.checkVisibility({ visibilityProperty: true, opacityProperty: true })) continue;
-    const { left, right, width, height } = element.getBoundingClientRect();
-    if (width < 2 || height < 2 || right <= 0 || left >= document.scrollingElement.scrollWidth) continue;
-    const text = ownText(element);
-    const isDrawn = DRAWN_TAGS.has(element.localName);
-    const detail = element.currentSrc ?? element.getAttribute("d") ?? element.getAttribute("href") ?? "";
-    const state = isDrawn ? `${element.type}|${element.checked}|${element.value}` : "";
-    entries.push({
-      element,
-      text,
-      what: text || isDrawn ? `${element.localName}|${text}|${element.currentSrc ?? ""}` : "",
-      how: `${Math.round(left + scrollX)}|${Math.round(width)}|${Math.round(height)}|${detail}|${state}`,
-    });
+  const [pageLeft, pageWidth] = [scrollX, document.scrollingElement.scrollWidth];
+  function add(element) {
+    if (restless.has(element)) return;
+    if (!element.checkVisibility({ visibilityProperty: true, opacityProperty: true })) {
+      const { display, opacity } = getComputedStyle(element);
+      if (display === "none" || opacity === "0") return;
+    } else {
+      const { left, right, width, height } = element.getBoundingClientRect();
+      const isFlat = width < 2 || height < 2;
+      if (isFlat && getComputedStyle(element).overflow !== "visible") return;
+      const [text, isDrawn] = [ownText(element), DRAWN_TAGS.has(element.localName)];
+      if (!isFlat && right > 0 && left < pageWidth) {
+        const drawing = element.localName === "svg" ? element.innerHTML.slice(0, 300) : "";
+        const state = isDrawn ? `${element.type}|${element.checked}|${element.value}|${drawing}` : "";
+        entries.push({
+          element,
+          text,
+          what: text || isDrawn ? `${element.localName}|${text}|${element.currentSrc ?? ""}` : "",
+          how: `${Math.round(left + pageLeft)}|${Math.round(width)}|${Math.round(height)}|${state}`,
+        });
+      }
+      if (isDrawn) return;
+    }
+    for (let child = element.firstElementChild; child; child = child.nextElementSibling) add(child);
   }
+  if (document.body) add(document.body);
   return entries;
 }
 

@@ -4,6 +4,8 @@ const FIELD_SEARCH_RADIUS = 30;
 
 // The probe under way in this document. It is null in a document that the action loaded.
 let probe = null;
+// This document as it was before its first probe.
+let pristine = null;
 
 navigation.addEventListener("navigate", (event) => {
   if (!probe) return;
@@ -34,6 +36,9 @@ addEventListener("click", () => {
 
 const formState = () => [...document.querySelectorAll("input, select, textarea")].map((f) => `${f.checked}${f.value}`).join();
 const storedState = () => JSON.stringify([api.storage(), document.cookie]);
+// Chart and widget libraries number their ids afresh each time they draw.
+const markup = () => document.documentElement.outerHTML.replace(/ id="[^"]*"|url\(#[^)]*\)/g, "");
+const pageState = () => [location.href, markup(), formState(), storedState()].join();
 const controlAt = (spot) => {
   const hit = document.elementFromPoint(...spot);
   return hit?.closest("button, a, input, [role=button], [role=switch], [role=checkbox]") ?? hit;
@@ -54,6 +59,7 @@ function readingAt(spot) {
 // Scrolls to the element and picks the spot to act on: its centre for a script, an uncovered one for a person.
 api.aim = async (locator, { action, method, holdWrites, ownHosts, seeksPopout }) => {
   probe = null;
+  pristine ??= { key: navigation.currentEntry.key, state: pageState() };
   let element = find(locator);
   while (!element && (await api.nextChange(1000))) {
     await api.settle({ horizon: 3000, maySkip: true });
@@ -69,7 +75,7 @@ api.aim = async (locator, { action, method, holdWrites, ownHosts, seeksPopout })
   const origin = position();
   let found = place();
   if (position() !== origin) {
-    await api.settle({ horizon: 500, maySkip: true, calmFrames: 1 });
+    await api.settle({ horizon: 500, maySkip: true, minFrames: 1 });
     if (!element.isConnected) element = find(locator) ?? element;
     found = place();
     ask("stopTimers");
@@ -78,13 +84,17 @@ api.aim = async (locator, { action, method, holdWrites, ownHosts, seeksPopout })
   const spot = method === "person" ? found?.spot : centre;
   if (!spot) return { problem: "covered" };
   if (!document.elementFromPoint(...spot)) return { problem: "out of view" };
-  const before = method === "person" ? contents() : null;
+  // A plain link is judged by where it leads, so the costly comparison of looks is spared.
+  const isPlainLink = !seeksPopout && element.closest('a[href]:not([href^="#"], [href=""], [href^="javascript:"])');
+  const before = method === "person" && action !== "type" && !isPlainLink ? contents() : null;
   probe = { element, locator, spot, ownHosts, seeksPopout, before, mutations, scrollY, form: formState(), stored: storedState() };
   const field = action === "type" ? fieldOf(element) : null;
+  if (field && field.type !== "file") Object.assign(probe, { field, value: field.value ?? field.innerText });
   return {
     spot,
     is_centre: method !== "person" || (found.isUsualPosition && String(spot) === String(centre)),
     reading: readingAt(spot),
+    submits: element.type === "submit" && element.form !== null,
     field_type: field ? fieldType(field) : "",
     value: field ? valueOf(field) : "",
   };
@@ -123,13 +133,28 @@ api.fieldValue = () => {
   return element && fieldOf(element) ? valueOf(fieldOf(element)) : null;
 };
 
-api.focusField = () => fieldOf(probe.element).focus({ preventScroll: true });
-api.hasTimers = (horizon) => ask("hasTimers", horizon);
+// Going back, emptying a field or switching a toggle again costs far less than a reload. Returns whether it tried.
+api.undo = async () => {
+  const undone = probe;
+  probe = null;
+  if (!undone || storedState() !== undone.stored || ask("write")) return false;
+  if (!navigation.entries().some(({ key }) => key === pristine.key)) return false;
+  ask("stopTimers");
+  ask("watchWrites", true);
+  if (navigation.currentEntry.key !== pristine.key) await navigation.traverseTo(pristine.key).committed.catch(() => {});
+  else if (undone.field) setValue(undone.field, undone.value);
+  else if (undone.element.isConnected && undone.element.click && !undone.element.closest("a[href]")) undone.element.click();
+  document.activeElement?.blur();
+  return true;
+};
+api.isPristine = () => pristine?.state === pageState() && !ask("write");
 
-api.outcome = async (spot) => ({
+api.focusField = () => fieldOf(probe.element).focus({ preventScroll: true });
+
+api.outcome = async (spot, horizon) => ({
   reading: readingAt(spot),
   value: api.fieldValue(),
-  has_timers: ask("hasTimers", 5000),
+  has_timers: ask("hasTimers", horizon),
   ...(probe ? await visibleEffects() : { effects: {}, reacted_early: false, is_clean: false }),
 });
 
@@ -139,7 +164,7 @@ async function visibleEffects() {
   const stayed = !probe.navigated || probe.seeksPopout;
   if (scrolled && !probe.navigated) {
     scrollTo({ top: probe.scrollY, behavior: "instant" });
-    await api.settle({ horizon: 0, maySkip: false });
+    await api.settle({ horizon: 0, maySkip: false, minFrames: 1 });
   }
   const touched = mutations !== probe.mutations || formState() !== probe.form;
   const effects = {

@@ -25,7 +25,7 @@ const ownText = (element) => {
 function isOpaque(element) {
   if (!element.checkVisibility({ visibilityProperty: true })) return false;
   let opacity = 1;
-  for (let node = element; node; node = node.parentElement) opacity *= Number(getComputedStyle(node).opacity);
+  for (let node = element; node.parentElement; node = node.parentElement) opacity *= Number(getComputedStyle(node).opacity);
   return opacity >= MIN_OPACITY || seenOnTour.has(element);
 }
 

@@ -122,7 +122,7 @@ api.tour = async () => {
   if (!faded.length) return lazy.length > 0;
   for (let top = stride; top < scrollHeight - innerHeight + stride; top += stride) {
     scrollTo({ top, behavior: "instant" });
-    await api.settle({ horizon: 3000, maySkip: true });
+    await api.settle({ horizon: 3000, maySkip: true, minFrames: 1 });
     for (const element of faded) if (isOpaque(element)) selfAndParts(element).forEach((part) => seenOnTour.add(part));
   }
   scrollTo({ top: 0, behavior: "instant" });
