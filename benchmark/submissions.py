@@ -50,7 +50,7 @@ def cancel(submission: Submission) -> int:
 def retry(submission: Submission, by: User) -> int:
     stopped = submission.runs.filter(status__in=Run.RETRIABLE)
     check_quota(User.objects.select_for_update(no_key=True).get(pk=by.pk), stopped.count())
-    status = Run.Status.QUEUED if is_approved(submission.owner) else Run.Status.HELD
+    status = Run.waiting_status(submission.owner)
     count = stopped.update(status=status, attempts=0, error="", stage="", not_before=None, queued_at=timezone.now())
     _changed(submission)
     dispatch_on_commit()

@@ -120,7 +120,7 @@ def _create(owner: User | None, entrant: EntrantName, findings: Findings, archiv
         name=name,
     )
     tasks = dict(suite.tasks.values_list("name", "pk"))
-    status = Run.Status.QUEUED if is_approved(owner) else Run.Status.HELD
+    status = Run.waiting_status(owner)
     # A run without an app goes with the others, or a round of them would leave the row whose mean it lowers.
     any_front_end = any(run.front_end_only for run in findings.runs)
     Run.objects.bulk_create(

@@ -3,6 +3,7 @@
 import logging
 import time
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 
 from django.conf import settings
@@ -22,6 +23,7 @@ from benchmark.signals import results_changed
 from benchmark.storage import delete_folder, list_folder, open_in_place, store_bytes, store_file
 from replays.formats import LogError
 from replays.ingest import store_trajectory
+from replays.models import Trajectory
 
 WAITING_FOR_DISK = "Waiting for disk space on the worker"
 logger = logging.getLogger(__name__)
@@ -130,9 +132,11 @@ def _record(lease: Lease, evaluation: Evaluation) -> bool:
 
 def _store_log(lease: Lease, archive: Archive) -> None:
     run, entrant = lease.run, lease.run.submission.entrant
+    # An attempt that was killed between storing the log and linking it has left it under this key.
+    key = sha256(f"{run.submission.archive} {run.pk}".encode()).hexdigest()
     try:
         with archive.tree.open(run.log_file) as log:
-            trajectory = store_trajectory(
+            trajectory = Trajectory.objects.filter(import_key=key).first() or store_trajectory(
                 log,
                 title=f"{entrant.model} · {run.task.title} · round {run.round}"[:300],
                 owner=run.submission.owner,
@@ -142,6 +146,7 @@ def _store_log(lease: Lease, archive: Archive) -> None:
                 harness=entrant.harness,
                 harness_version=entrant.harness_version,
                 name=run.log_file.rpartition("/")[2],
+                import_key=key,
             )
     except LogError as error:
         lease.note(f"No replay: {error}")

@@ -1,6 +1,8 @@
+from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
+from benchmark.models.accounts import is_approved
 from benchmark.models.submissions import DeletedRound, Submission
 from benchmark.models.suites import Task
 from replays.models import Trajectory
@@ -57,6 +59,11 @@ class Run(models.Model):
 
     def __str__(self) -> str:
         return f"{self.task}, round {self.round}"
+
+    @classmethod
+    def waiting_status(cls, owner: User | None) -> "Run.Status":
+        """Every way onto the queue asks here."""
+        return cls.Status.QUEUED if is_approved(owner) else cls.Status.HELD
 
     @property
     def storage_folder(self) -> str:

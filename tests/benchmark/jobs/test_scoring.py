@@ -37,6 +37,25 @@ def test_a_run_is_scored_once_and_rescored_from_its_evidence(submit_files, score
     assert (old, new.rules_version, new.metrics, new.evidence) == (first, "next", first.metrics, first.evidence)
 
 
+def test_a_zip_from_windows_scores_as_the_clean_one_does(submit_files, score_runs):
+    files = {
+        f"Läufe/{name}".upper().replace("/", "\\"): text.replace("\n", "\r\n").encode(
+            "utf-16" if name.endswith((".json", ".md")) else "utf-8-sig"
+        )
+        for name, text in run_files("1_notes", page=HALF_WORKING).items()
+    }
+    score_runs(run := submit_files(files).runs.get())
+    assert (run.evaluations.get().item_scores["score"], run.trajectory.tool_calls) == ([1, 0], 1)
+
+
+def test_a_log_that_a_killed_attempt_had_stored_is_not_stored_twice(submit_files, score_runs):
+    score_runs(run := submit_files(TWO_RUNS).runs.get(task__name="2_timer"))
+    first = run.trajectory
+    Run.objects.filter(pk=run.pk).update(status=Run.Status.QUEUED, trajectory=None)
+    score_runs(run)
+    assert (run.status, run.trajectory, run.evaluations.count()) == ("scored", first, 1)
+
+
 def test_a_run_whose_evidence_will_not_do_is_observed_again(submit_files, score_runs, monkeypatch):
     run = submit_files(TWO_RUNS).runs.get(task__name="2_timer")
     score_runs(run)
