@@ -90,5 +90,6 @@ need_object_store() {
   conda=$(command -v micromamba || command -v mamba || command -v conda) ||
     fail "The full check needs SeaweedFS (weed) on PATH, or micromamba to fetch it from conda-forge."
   say "Installing SeaweedFS from conda-forge into .venv/seaweedfs"
-  "$conda" create --quiet --yes --prefix "$PWD/.venv/seaweedfs" --override-channels --channel conda-forge seaweedfs >/dev/null
+  "$conda" create --quiet --yes --prefix "$PWD/.venv/seaweedfs" --override-channels --channel conda-forge seaweedfs >&2 ||
+    fail "SeaweedFS could not be fetched from conda-forge."
 }
