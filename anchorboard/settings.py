@@ -201,5 +201,4 @@ BROWSER = BrowserOptions(
     internet=env.bool("ANCHORBOARD_BROWSER_INTERNET", BrowserOptions.internet),
     tabs=env.int("ANCHORBOARD_BROWSER_TABS", BrowserOptions.tabs),
 )
-REPLAY_PRICES = env.str("ANCHORBOARD_PRICES", "")
 LIMITS = Limits(**{name: env.int(f"ANCHORBOARD_MAX_{name.upper()}", most) for name, most in asdict(Limits()).items()})
