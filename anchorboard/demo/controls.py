@@ -54,7 +54,7 @@ _REPORT = (
     Control("#where", "input", "Which route was walked.", pinned=True),
     Control("#email", "input", "Optional address for a reply."),
     Control("#mud", "toggle", "Deep mud chip."),
-    Control("#notes", "input", "Free text about the walk."),
+    Control("#notes", "input", "Further remarks, at any length."),
     Control("#photo", "click", "Attach a photo from the device.", "click_upload_file", pinned=True),
     Control("#urgent", "toggle", "Switch that marks a hazard as pressing."),
 )
