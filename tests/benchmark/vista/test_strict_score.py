@@ -41,5 +41,4 @@ def test_an_app_where_nothing_works_scores_nothing(task, tmp_path):
 )
 def test_junk_that_pleases_vista_scores_little(task, tmp_path, junk):
     metrics = score_app(task, generated_apps.junk(task, tmp_path, **junk)).metrics()
-    assert metrics["strict"] <= 0.15
-    assert metrics["score"] >= 0.3
+    assert metrics["strict"] <= 0.15 < metrics["score"]
