@@ -12,7 +12,7 @@ from replays.display.prose import markdown
 from replays.display.terminal import plain, terminal_lines
 from replays.formats.reader import took_effect
 from replays.formats.steps import FileChange, Step
-from replays.formats.workspace import shorten
+from replays.formats.workspace import relative_to, shorten
 from replays.search import locate
 
 PREVIEW_CHARACTERS = 6000
@@ -152,8 +152,10 @@ class Painter:
                 ]
                 is_cut |= is_part_cut
         html = mark_safe(listing(lines, change.path) if lines else "")
-        path = change.path if is_done and change.after is not None else ""
-        return Panel("change", change.path, html, is_cut, _note(change, is_done), added, removed, path)
+        # A log that does not name its workspace shows it only by its end.
+        path = relative_to(self.root, change.path)
+        link = path if is_done and change.after is not None else ""
+        return Panel("change", path, html, is_cut, _note(change, is_done), added, removed, link)
 
     def _window(self, text: str, *, numbered: bool, keep_end: bool = False) -> tuple[list[Line], bool]:
         """The start of a long text, or the part around the search match. Output keeps its end too, where errors are."""

@@ -91,6 +91,8 @@ class Reader:
         self.closed: list[Step] = []
         self.call_numbers: dict[str, int] = {}
         self.counted_calls: set[str] = set()
+        self.delegations: set[int] = set()
+        self.parents: set[int | None] = set()
         self.shell_folder: str | None = "."
         self.begin()
 
@@ -131,6 +133,8 @@ class Reader:
         totals = self.totals
         if totals.wall_seconds is None:
             totals.wall_seconds = self.now
+        if self.delegations - self.parents and self.totals.tool_calls:
+            totals.notes.append("The log does not show what its sub-agents did, nor the files that they wrote.")
         if self.workspace.is_overwhelmed:
             totals.notes.append("The log changes its files too often to follow to the end, so later ones are partial.")
         if self.unreadable_lines == 1 and self.last_unreadable_line == self.line_number:
@@ -273,6 +277,9 @@ class Reader:
         if not self.totals.root and step.kind == "call":
             self.set_root(_workspace_in(step))
         root = self.totals.root
+        self.parents.add(step.parent)
+        if step.action == "delegate" and not step.failed:
+            self.delegations.add(step.number)
         if step.command:
             self._follow_shell(step)
         step.path = relative_to(root, step.path[:MAX_PATH]) if step.path else ""
@@ -312,7 +319,7 @@ def _workspace_in(step: Step) -> str | None:
     for path in (step.path, *(change.path for change in step.changes)):
         if path.startswith("/") and "/workspace/" in path:
             return path.partition("/workspace/")[0] + "/workspace"
-    text = f"{step.command[:1000]}\n{(step.output or '')[:1000]}"
+    text = f"{step.command[:1000]}\n{step.text[:1000]}\n{(step.output or '')[:1000]}"
     found = WORKSPACE_PATH.search(text) if "/workspace" in text else None
     return found[0] if found else None
 
@@ -326,4 +333,10 @@ def _title(step: Step) -> str:
         return ", ".join(dict.fromkeys(change.path for change in step.changes))
     if step.kind != "call":
         return step.title or re.sub(r"(?m)^[#>\s]+|\*\*|`", "", step.text[:1500]) or "Image"
-    return step.title or step.command or step.path or step.arguments[:1500].decode(errors="ignore").removeprefix("{}")
+    return (
+        step.title
+        or step.command
+        or step.path
+        or step.text
+        or step.arguments[:1500].decode(errors="ignore").removeprefix("{}")
+    )

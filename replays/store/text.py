@@ -18,12 +18,12 @@ SLICE = 128 * 1024
 
 def searchable(step: Step, root: str, changed_lines: list[tuple[str, str]]) -> list[str]:
     """Every text that the step shows."""
-    texts = [step.text, step.command, step.output or "", *(todo.text for todo in step.todos), step.tool, step.path]
+    texts = [step.text, step.command, *(todo.text for todo in step.todos), step.output or "", step.tool, step.path]
     if step.arguments and not (step.command or step.changes or step.todos):
         texts.append("\n".join(_strings(step.arguments)))
     texts = [shorten(root, ANSI_ESCAPE.sub("", text) if "\x1b" in text else text) for text in texts if text]
     code = [side for sides in changed_lines for side in reversed(sides) if side]
-    return [*texts, *code, *(change.path for change in step.changes), step.title]
+    return [*code, *texts, *(change.path for change in step.changes), step.title]
 
 
 def _strings(arguments: bytes) -> Iterator[str]:

@@ -165,7 +165,7 @@ class Writer:
                 used += self.usage[row.number]
             row.tokens_in, row.tokens_out = used.prompt, used.output
             row.depth = self.rows[row.parent - 1].depth + 1 if row.parent else 0
-            row.title = shorten(totals.root, row.title)
+            row.title = shorten(totals.root, row.title.removeprefix(totals.root + "/") if totals.root else row.title)
         index = Index(
             version=FORMAT_VERSION,
             totals=totals,

@@ -24,7 +24,12 @@ from replays.views.files import files_context
 
 LABELS = {"prompt": "Prompt", "message": "Message", "reasoning": "Reasoning", "notice": "Notice", "unknown": "Raw"}
 # Where a harness's own name for a tool is long or obscure.
-TOOL_LABELS = {"command_execution": "shell", "file_change": "edit", "shell_write_content_to_file": "write"}
+TOOL_LABELS = {
+    "command_execution": "shell",
+    "shell_exec": "shell",
+    "file_change": "edit",
+    "shell_write_content_to_file": "write",
+}
 ROWS_BEFORE, ROWS_AFTER, ROWS_MORE = 15, 30, 60
 # A match's row shows its words, so its step must be read.
 MATCH_ROWS_BEFORE, MATCH_ROWS_AFTER = 8, 20

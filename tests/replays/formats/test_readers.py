@@ -126,6 +126,11 @@ def test_kimi_shows_images_and_notices_a_refused_write():
     assert refused.failed
 
 
+def test_a_sub_agent_whose_steps_are_not_logged_is_noted():
+    assert "sub-agents" in Collected(logs.kimi_call("1", "Agent", {"prompt": "Build it"}, "Built")).totals.notes[0]
+    assert not Collected(logs.claude()).totals.notes
+
+
 def test_dsh_is_read_through_all_its_frames_and_as_far_as_a_cut_one_goes():
     packed = logs.zstd_frames(logs.dsh())
     assert Collected(packed).totals.outcome == "success"
