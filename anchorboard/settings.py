@@ -188,6 +188,8 @@ LOGGING = {
         # Django's own handlers print nothing unless DEBUG is on.
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
+        # Scanners cause these all day, and the page that they get tells a host what to set.
+        "django.security.DisallowedHost": {"level": "CRITICAL"},
         **{app: {"level": env.str("ANCHORBOARD_LOG_LEVEL", "INFO").upper()} for app in INSTALLED_APPS[:4]},
     },
 }
