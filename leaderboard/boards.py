@@ -51,15 +51,13 @@ class Board:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A board under one condition, as one visitor sees it."""
+    """A board under one condition, as one visitor sees it. Visitors without private rows share one object."""
 
     board: Board
     condition: str
     # Those that have rows, with their labels.
     conditions: dict[str, str]
     groups: list[Group]
-    # One object for every visitor without private rows, until a standing changes.
-    is_shared: bool = False
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -159,7 +157,7 @@ class _PublicRows:
                     assign_ranks(group)
                     _place_among_published(group, groups)
                 ordered = sorted(groups.values(), key=lambda group: group.order)
-                self._tables[condition] = Table(self.board, condition, self.conditions, ordered, is_shared=True)
+                self._tables[condition] = Table(self.board, condition, self.conditions, ordered)
             return self._tables[condition]
 
 

@@ -99,10 +99,9 @@ class Comparison:
             leader, other, won, lost = other, leader, lost, won
         size = formatting.figure(abs(self.gap), self.metric.format_spec)
         if self.difference is None:
-            lead = f"{leader} leads {other} by {size}" if abs(self.gap) > EPSILON else f"{leader} and {other} are level"
-            return (
-                f"{lead}, but without scores for both on the same two or more tasks nobody can say if that is chance."
-            )
+            if abs(self.gap) <= EPSILON:
+                return f"{leader} and {other} have the same score."
+            return f"{leader} leads {other} by {size}, but they share too few per-task scores to rule out chance."
         if self.difference.is_clear:
             record = f"ahead on {won} of {len(self.by_task)} tasks"
             return f"{leader} is better than {other}: {record}, and by {size}, which is more than chance explains."

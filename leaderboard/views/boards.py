@@ -3,12 +3,15 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 from typing import Any
 
+from django.contrib.auth.models import AnonymousUser
+from django.contrib.messages import get_messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.utils.safestring import mark_safe
+from django.utils.text import compress_string
 from django.views.decorators.http import require_safe
 from django_htmx.http import push_url
 
@@ -23,6 +26,7 @@ from leaderboard.paging import Stretch
 from leaderboard.ranking import Group, Row
 from leaderboard.registry import RESULT_PAGES
 from leaderboard.selection import Selection
+from leaderboard.views.responses import precompressed
 
 LEADERS = 5
 UNRANKED = '<span class="unknown" role="img" aria-label="not ranked">–</span>'
@@ -86,13 +90,22 @@ def with_tidy_url(request: HttpRequest, response: HttpResponse, query: str) -> H
 @require_safe
 def board(request: HttpRequest, slug: str) -> HttpResponse:
     selection = Selection.from_request(request, slug)
-    content = (_shared_content if selection.table.is_shared else _content)(selection, request.GET.get("page", "")[:10])
-    response = render(request, "leaderboard/board.html", {"board": selection.table.board, "content": content})
+    page = request.GET.get("page", "")[:10]
+    if request.user.is_anonymous and not get_messages(request):
+        response = precompressed(request, _public_page(selection, page), "text/html; charset=utf-8")
+    else:
+        response = render(request, "leaderboard/board.html", _table_context(selection, page))
     return with_tidy_url(request, response, selection.query())
 
 
-def _content(selection: Selection, page: str) -> str:
-    """All of the page that does not depend on who asks."""
+@functools.lru_cache(maxsize=512)
+def _public_page(selection: Selection, page: str) -> bytes:
+    """A selection holds its table, which is replaced when any score changes, so nothing stale is found here."""
+    context = _table_context(selection, page) | {"user": AnonymousUser()}
+    return compress_string(render_to_string("leaderboard/board.html", context).encode())
+
+
+def _table_context(selection: Selection, page: str) -> dict[str, Any]:
     columns = selection.columns
     stretch = Stretch.asked(page, max((len(group.rows) for group in selection.groups), default=0))
     layout = tuple(column.key for column in columns)
@@ -110,11 +123,7 @@ def _content(selection: Selection, page: str) -> str:
         "sections": sections,
         "exports": EXPORTS,
     }
-    return render_to_string("leaderboard/table.html", board_context(selection, "board") | context)
-
-
-# A selection holds its table, which is replaced when any score changes, so nothing stale is ever found here.
-_shared_content = functools.lru_cache(maxsize=256)(_content)
+    return board_context(selection, "board") | context
 
 
 def _header(column: Column, previous: Column, selection: Selection) -> dict[str, str]:

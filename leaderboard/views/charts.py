@@ -6,12 +6,12 @@ from django.shortcuts import render
 from django.utils.text import compress_string
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
-from django.views.decorators.vary import vary_on_headers
 from plotly.offline import get_plotlyjs
 
 from leaderboard.charts.catalogue import charts_of
 from leaderboard.selection import Selection
 from leaderboard.views.boards import board_context, with_tidy_url
+from leaderboard.views.responses import precompressed
 
 YEAR = 365 * 24 * 3600
 
@@ -42,15 +42,10 @@ def charts(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @require_safe
-@vary_on_headers("Accept-Encoding")
 @cache_control(public=True, max_age=YEAR, immutable=True)
 def plotly_script(request: HttpRequest) -> HttpResponse:
     """The copy of plotly.js inside the Python package, so that the two always agree. Links carry its version."""
-    if "gzip" in request.headers.get("Accept-Encoding", ""):
-        return HttpResponse(
-            _compressed_plotly(), "text/javascript; charset=utf-8", headers={"Content-Encoding": "gzip"}
-        )
-    return HttpResponse(get_plotlyjs(), "text/javascript; charset=utf-8")
+    return precompressed(request, _compressed_plotly(), "text/javascript; charset=utf-8")
 
 
 @functools.cache

@@ -137,11 +137,11 @@ def _report(evaluation: Evaluation) -> Report:
 
 
 def _render_brief(markdown: str) -> str:
-    """Its headings move down two levels, under the page's own."""
+    """Its headings move down a level, under the page's own."""
     tokens = MARKDOWN.parse(markdown)
     for token in tokens:
         if token.type.startswith("heading_"):
-            token.tag = f"h{min(int(token.tag[1]) + 2, 6)}"
+            token.tag = f"h{min(int(token.tag[1]) + 1, 6)}"
     return str(MARKDOWN.renderer.render(tokens, MARKDOWN.options, {}))
 
 

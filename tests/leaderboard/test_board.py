@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import json
 import re
@@ -193,3 +194,13 @@ def test_plotly_is_named_only_on_chart_pages(published, client):
     script = client.get(re.search(r'data-plotly="(.+?)"', client.get("/boards/vista/charts/").text)[1])
     assert b"plotly.js v" in script.content[:100]
     assert "immutable" in script["Cache-Control"]
+
+
+def test_a_kept_page_is_the_same_for_any_client_and_never_a_signed_in_one(published, client, submitter):
+    client.force_login(submitter)
+    assert "Sign in" not in client.get("/boards/vista/").text
+    client.logout()
+    plain, packed = client.get("/boards/vista/"), client.get("/boards/vista/", headers={"Accept-Encoding": "gzip"})
+    assert gzip.decompress(packed.content) == plain.content
+    assert "Sign in" in plain.text
+    assert {"Accept-Encoding", "Cookie"} <= set(packed["Vary"].split(", "))

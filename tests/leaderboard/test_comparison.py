@@ -25,7 +25,7 @@ def test_the_published_leaders_cannot_be_told_apart(published, compare):
 def test_a_row_without_task_scores_gets_no_interval_and_no_verdict(published, compare):
     comparison = compare("fable-5", "Grok 4.6").context["comparison"]
     assert comparison.difference is None
-    assert comparison.verdict.startswith("Grok 4.6 leads fable-5 by 0.019, but without scores")
+    assert comparison.verdict.startswith("Grok 4.6 leads fable-5 by 0.019, but they share too few")
 
 
 def test_a_clear_gap_names_the_leader_whichever_side_it_is_on(suite, compare):

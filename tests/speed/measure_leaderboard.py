@@ -193,12 +193,18 @@ def measure(home, reference):
     paths += ["/scoring/"]
 
     with Site(home, ANCHORBOARD_DEMO="false").serving("--jobs=0") as site:
-        for label, board_views in (("warming up", usual_views), ("usual", usual_views), ("unseen", unseen_views)):
+        phases = [
+            ("just started", usual_views),
+            ("after 5 s", usual_views),
+            ("usual", usual_views),
+            ("unseen", unseen_views),
+        ]
+        for label, board_views in phases:
             times = under_load(site.url, board_views)
             rate = len(times) / LOAD_SECONDS
             print(f"Board, {label}, {CLIENTS} clients: {rate:.0f} requests/s, p95 {p95(times):.0f} ms")
         visitor = Visitor(site.url)
-        for label, views in (("usual", usual_views(-1)), ("unseen", unseen_views(-1))):
+        for label, views in (("usual", usual_views(CLIENTS)), ("unseen", unseen_views(CLIENTS))):
             times = [visitor.milliseconds(next(views)) for _ in range(200)]
             print(f"Board, {label}, one client: median {statistics.median(times):.1f} ms, p95 {p95(times):.1f} ms")
         times = []

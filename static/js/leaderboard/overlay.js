@@ -112,6 +112,10 @@ class Viewer {
       event.preventDefault();
       const details = this.details(mark.dataset.anchor);
       details.open = !details.open;
+      // On a narrow screen the list is under the panes, out of sight.
+      if (this.list.getBoundingClientRect().top > mark.closest(".panes").getBoundingClientRect().bottom) {
+        this.list.scrollIntoView({ block: "nearest" });
+      }
     } else if (zoom || layout) {
       if (layout) this.setLayout(layout);
       else this.setZoom({ in: state.zoom * ZOOM_STEP, out: state.zoom / ZOOM_STEP, fit: 1 }[zoom]);
