@@ -47,12 +47,13 @@ class Replay:
             self._last_block = name, self.folder.unpack(name)
         return self._last_block[1]
 
-    def step(self, number: int) -> Step:
-        """Steps count from 1. Raises IndexError for one that is not there."""
+    def step(self, number: int, *, abridged: bool = False) -> Step:
+        """Steps count from 1. Raises IndexError for one that is not there. `abridged` may cut a huge step's texts."""
         if number < 1:
             raise IndexError(number)
         row = self.rows[number - 1]
-        return STEP_DECODER.decode(memoryview(self._block(f"steps-{row.block}"))[row.offset : row.offset + row.size])
+        block, offset, size = row.abridged if abridged and row.abridged else (row.block, row.offset, row.size)
+        return STEP_DECODER.decode(memoryview(self._block(f"steps-{block}"))[offset : offset + size])
 
     def steps(self) -> Iterator[Step]:
         return (self.step(row.number) for row in self.rows)

@@ -3,7 +3,9 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import re2
 
 from replays.bodies import Replay
 from replays.formats.steps import Step
@@ -15,7 +17,7 @@ BLOCKS_AT_ONCE = 16
 MOST_MATCHES = 500
 # Once it has a screenful, a search of a large log stops early. The reader can go on from there.
 ENOUGH_MATCHES = 20
-ENOUGH_BLOCKS = 32
+ENOUGH_BLOCKS = 16
 
 
 class Found(NamedTuple):
@@ -33,9 +35,12 @@ def find_steps(replay: Replay, query: str, wanted: Callable[[int], bool] = bool)
     first_wanted = {block: min(filter(wanted, blocks[block].steps), default=0) for block in candidates}
     candidates = sorted(filter(first_wanted.__getitem__, candidates), key=first_wanted.__getitem__)
 
+    # Unlike bytes.find, RE2 lets the other threads run, and is as quick for one letter as for many.
+    pattern = re2.compile(re2.escape(needle))
+
     def scan(block: int) -> list[int]:
         text = replay.folder.unpack(f"text-{block}")
-        return list(filter(wanted, _steps_with(needle, text, blocks[block])))
+        return list(filter(wanted, _steps_with(pattern, text, blocks[block])))
 
     found: list[int] = []
     for start in range(0, len(candidates), BLOCKS_AT_ONCE):
@@ -47,12 +52,11 @@ def find_steps(replay: Replay, query: str, wanted: Callable[[int], bool] = bool)
     return Found(found[:MOST_MATCHES], stopped_early=len(found) > MOST_MATCHES)
 
 
-def _steps_with(needle: bytes, text: bytes, block: TextBlock) -> Iterator[int]:
-    at = text.find(needle)
-    while at >= 0:
-        following = bisect_right(block.offsets, at)
+def _steps_with(pattern: Any, text: bytes, block: TextBlock) -> Iterator[int]:
+    following = 0
+    while following < len(block.offsets) and (match := pattern.search(text, block.offsets[following])):
+        following = bisect_right(block.offsets, match.start())
         yield block.steps[following - 1]
-        at = text.find(needle, block.offsets[following]) if following < len(block.offsets) else -1
 
 
 def locate(text: str, query: str) -> int:

@@ -46,6 +46,8 @@ class Painter:
     # A search match is kept in view when a text is cut.
     query: str = ""
     in_full: bool = False
+    # The texts lack their middles, so what is left out cannot be counted.
+    is_abridged: bool = False
     # Many panels share the room of a few.
     share: int = 1
 
@@ -142,7 +144,7 @@ class Painter:
             added, removed = (sum(line.change == kind for line in every_line) for kind in ("added", "removed"))
             lines, is_cut = self._window_of_lines(every_line)
         else:
-            added, removed = _line_count(after), _line_count(before)
+            added, removed = (0, 0) if self.is_abridged else (_line_count(after), _line_count(before))
             lines, is_cut = [], False
             for text, kind in ((before, "removed"), (after, "added")):
                 part, is_part_cut = self._window(text, numbered=is_whole)
@@ -177,11 +179,18 @@ class Painter:
         head_end = start + sum(map(len, head)) + len(head)
         tail_start = len(text) - text.endswith("\n") - sum(map(len, tail)) - len(tail)
         lines = (
-            _gap(text, 0, start)
+            self._gap(text, 0, start)
             + _numbered(head, first_number if numbered else None)
-            + _gap(text, head_end, tail_start)
+            + self._gap(text, head_end, tail_start)
         )
         return lines + _numbered(tail, None), True
+
+    def _gap(self, text: str, start: int, end: int) -> list[Line]:
+        if end <= start:
+            return []
+        count = text.count("\n", start, end - 1) + 1
+        amount = f"{count:,} lines" if count > 1 else f"{end - start:,} characters"
+        return [Line(f"{'Much' if self.is_abridged else amount} left out", change="gap")]
 
     def _window_of_lines(self, lines: list[Line]) -> tuple[list[Line], bool]:
         if len(lines) <= self.line_count and sum(len(line.text) for line in lines) <= self.characters:
@@ -211,13 +220,6 @@ def _numbered(lines: list[str], first: int | None) -> list[Line]:
 
 def _line_count(text: str) -> int:
     return text.count("\n") + (text[-1:] not in ("", "\n"))
-
-
-def _gap(text: str, start: int, end: int) -> list[Line]:
-    if end <= start:
-        return []
-    count = text.count("\n", start, end - 1) + 1 if end - start < MOST_DIFFED else 0
-    return [Line(f"{count:,} lines left out" if count > 1 else f"{end - start:,} characters left out", change="gap")]
 
 
 def _note(change: FileChange, is_done: bool) -> str:

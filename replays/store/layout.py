@@ -43,6 +43,8 @@ class Row(Struct, array_like=True, gc=False):
     tokens_in: int | None = None
     tokens_out: int | None = None
     depth: int = 0
+    # For a huge step: the block, offset and size of a copy with only the two ends of each text.
+    abridged: tuple[int, int, int] | None = None
 
 
 class Version(Struct, array_like=True, gc=False):

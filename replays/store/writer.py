@@ -9,6 +9,7 @@ from functools import partial
 from typing import Self
 
 import msgspec
+from msgspec.structs import replace
 
 from replays.formats.reader import took_effect
 from replays.formats.steps import Step, Tokens, Totals
@@ -21,6 +22,8 @@ BLOCK_BYTES = 1024 * 1024
 # With fewer text blocks, reading them all is as quick as reading a filter.
 FEWEST_FILTERED_BLOCKS = 4
 MOST_UNSAVED_BYTES = 6 * 1024 * 1024
+# More than a page shows of a text until it is asked for the rest.
+ABRIDGED_END = 20_000
 MOST_IMAGES = 20_000
 MOST_WRITTEN_BYTES = 8 * 1024 * 1024
 IMAGE_START = re.compile(rb"(?P<png>\x89PNG\r\n)|(?P<jpg>\xff\xd8\xff)|(?P<gif>GIF8[79]a)|(?P<webp>RIFF....WEBP)", re.S)
@@ -113,6 +116,8 @@ class Writer:
         self.rows.append(
             Row(step.number, step.kind, step.work, step.tool, step.title, step.parent, step.seconds, *place)
         )
+        if place[2] > BLOCK_BYTES and not any(change.before or change.old for change in step.changes):
+            self.rows[-1].abridged = self._add_body(_abridged(step))
         if step.usage:
             self.usage[step.number] = step.usage
         changed_lines = [change.changed_lines() for change in step.changes]
@@ -186,6 +191,21 @@ class Writer:
             if is_inside(path := relative_to(root, logged_path)):
                 files.setdefault(path, []).extend(versions)
         return {path: sorted(files[path], key=lambda version: version.step) for path in sorted(files)}
+
+
+def _abridged(step: Step) -> Step:
+    def ends(text: str) -> str:
+        return f"{text[:ABRIDGED_END]}\n{text[-ABRIDGED_END:]}" if len(text) > 2 * ABRIDGED_END else text
+
+    return replace(
+        step,
+        text=ends(step.text),
+        command=ends(step.command),
+        output=step.output and ends(step.output),
+        arguments=ends(step.arguments.decode()).encode(),
+        changes=[replace(change, after=change.after and ends(change.after)) for change in step.changes],
+        excerpt="",
+    )
 
 
 def _common_folder(paths: list[str]) -> str:

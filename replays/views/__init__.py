@@ -11,7 +11,7 @@ def open_replay(request: HttpRequest, pk: int) -> Replay:
     return Replay(get_object_or_404(Trajectory.objects.visible_to(request.user).exclude(folder=""), pk=pk))
 
 
-def step_or_404(replay: Replay, number: int) -> Step:
+def step_or_404(replay: Replay, number: int, *, abridged: bool = False) -> Step:
     if not 1 <= number <= len(replay.rows):
         raise Http404("There is no such step.")
-    return replay.step(number)
+    return replay.step(number, abridged=abridged)

@@ -87,8 +87,10 @@ class Viewer:
 
     def step(self, number: int) -> dict[str, Any]:
         replay, selection = self.replay, self.selection
-        step, row = step_or_404(replay, number), replay.rows[number - 1]
-        painter = Painter(replay.root, selection.query, in_full="all" in self.request.GET)
+        in_full = "all" in self.request.GET
+        is_preview = not (in_full or selection.query or self.view)
+        step, row = step_or_404(replay, number, abridged=is_preview), replay.rows[number - 1]
+        painter = Painter(replay.root, selection.query, in_full, is_abridged=is_preview and bool(row.abridged))
         links = links_for(self.request, self.trajectory)
         failures = [row.number for row in replay.rows if row.work == "failure"]
         context = {

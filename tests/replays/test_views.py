@@ -102,6 +102,20 @@ def test_a_long_log_is_listed_in_pieces(client, store):
     assert client.get(trajectory.get_absolute_url(), {"step": 999}).url == trajectory.step_url(300)
 
 
+def test_a_huge_step_shows_its_ends_and_gives_the_rest_on_request(client, store):
+    output = "first\n" + "filler\n" * 100_000 + "middle\n" + "filler\n" * 100_000 + "last"
+    url = store(logs.claude_log(("Bash", {"command": "make"}, output))).step_url(1)
+    page = client.get(url).content
+    assert [word in page for word in (b">first<", b">middle<", b">last<", b"Much left out")] == [
+        True,
+        False,
+        True,
+        True,
+    ]
+    assert b">middle<" in client.get(url, {"q": "middle", "part": "step"}).content
+    assert output.encode() in body(client.get(f"{url}text"))
+
+
 def test_what_is_not_there_is_not_found(client, store):
     base = store(logs.claude()).get_absolute_url()
     for rest in ("0/", "12/", "12/files.zip", "4/file?file=index.html", "image-2.png", "5/file?file=../x"):
