@@ -9,6 +9,7 @@ import ipaddress
 import socket
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, closing, suppress
+from functools import cache
 from urllib.parse import urlsplit
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
@@ -45,10 +46,13 @@ def own_addresses(urls: Iterable[str]) -> list[str]:
 async def network_guard(app_urls: Iterable[str], internet: bool) -> AsyncIterator[list[str]]:
     """Runs the proxy, and gives the Chromium flags that leave no way around it."""
 
+    # Every probe loads its page again, so each name is looked up only once.
+    lookup = cache(lambda host: asyncio.create_task(_public_addresses(host)))
+
     async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(OSError, EOFError, ValueError, asyncio.CancelledError):
             host, port = await _read_request(reader, writer)
-            remote = await _dial_public(host, port)
+            remote = await _dial(await lookup(host), port)
             writer.write(SOCKS_CONNECTED if remote else SOCKS_REFUSED)
             if remote:
                 await asyncio.gather(_pipe(reader, remote[1]), _pipe(remote[0], writer))
@@ -79,13 +83,17 @@ async def _read_request(reader: asyncio.StreamReader, writer: asyncio.StreamWrit
     return host, int.from_bytes(await reader.readexactly(2))
 
 
-async def _dial_public(host: str, port: int) -> Stream | None:
-    found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+async def _public_addresses(host: str) -> list[str]:
+    """None at all if any of the name's addresses is local or private."""
+    found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
     addresses = [str(entry[4][0]) for entry in found]
-    if all(map(is_public, addresses)):
-        for address in addresses:
-            with suppress(OSError):
-                return await asyncio.wait_for(asyncio.open_connection(address, port), CONNECT_SECONDS)
+    return addresses if all(map(is_public, addresses)) else []
+
+
+async def _dial(addresses: list[str], port: int) -> Stream | None:
+    for address in addresses:
+        with suppress(OSError):
+            return await asyncio.wait_for(asyncio.open_connection(address, port), CONNECT_SECONDS)
     return None
 
 

@@ -93,8 +93,9 @@ def _judge(pair: _Pairing, seen: PageRecord, record: Record, atlas: Atlas) -> An
     strict = Verdict(placement.localization, 0.0, placement.note, expected=placement.expected)
     if pair.strict_probe:
         observation = seen.observed(pair.strict_probe)
-        strict.behavior, strict.behavior_note = strict_behavior.judge(anchor, observation, atlas)
-        strict.found, strict.evidence = _found(seen.elements[pair.strict_probe.element]), _evidence(observation)
+        element = seen.elements[pair.strict_probe.element]
+        strict.behavior, strict.behavior_note = strict_behavior.judge(anchor, element, observation, atlas)
+        strict.found, strict.evidence = _found(element), _evidence(observation)
     return AnchorResult(anchor, vista, strict, match.pinned, match.tier, match.measure)
 
 

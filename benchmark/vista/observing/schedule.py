@@ -24,6 +24,11 @@ MAX_FAULTS_IN_A_ROW = 3
 DELETES = re.compile(r"\b(delete|remove|destroy|deactivate)\b", re.IGNORECASE)
 
 
+def _turn(probe: Probe) -> tuple[int, bool, str, bool]:
+    """Typing by script changes nothing, so it goes first. A person's click usually answers for the script's too."""
+    return probe.element, (probe.action, probe.method) != ("type", "script"), probe.method, probe.action != "open"
+
+
 @dataclass(eq=False)
 class Errand:
     """All the probes of one element."""
@@ -63,8 +68,7 @@ class Schedule:
         batches: list[list[Errand]] = []
         errands: list[Errand] = []
         for page, width, probes in plans:
-            # A person's probe goes first, as it usually answers for the script's too.
-            ordered = sorted(probes, key=lambda probe: (probe.element, probe.method, probe.action != "open"))
+            ordered = sorted(probes, key=_turn)
             own = [Errand(page, width, list(group)) for _, group in groupby(ordered, lambda probe: probe.element)]
             errands += own
             safe = [errand for errand in own if not errand.is_sure_to_write]
@@ -126,8 +130,6 @@ class Schedule:
         """The window after a visible change. Links that end in the same view share one picture."""
         effects = observation.effects
         if not observation.after or not (effects.changed or effects.navigated or effects.invalid):
-            return
-        if observation.typing and observation.probe.method == "script":
             return
         view = observation.after.view
         key: object = (view.url, view.words, tab.width) if effects.navigated else (page.name, observation.probe)

@@ -19,13 +19,13 @@ def probe_for(anchor: Anchor, index: int, element: Element) -> Probe:
     return Probe(index, "open" if anchor.subtype == "click_popout" else "click", "person")
 
 
-def judge(anchor: Anchor, observation: Observation, atlas: Atlas) -> Judgement:
+def judge(anchor: Anchor, element: Element, observation: Observation, atlas: Atlas) -> Judgement:
     if observation.problem:
         return 0.0, observation.problem
     if anchor.type == "input":
         return _field(observation)
     if anchor.type == "navigate" and anchor.target:
-        return _link(anchor.target, observation, atlas)
+        return _link(anchor.target, element, observation, atlas)
     effects = observation.effects
     if anchor.type == "toggle":
         return _toggle(observation)
@@ -87,7 +87,7 @@ def _field(observation: Observation) -> Judgement:
     return 0.0, "It does not take what is typed." if typing.typed else "A click does not set it."
 
 
-def _link(target: str, observation: Observation, atlas: Atlas) -> Judgement:
+def _link(target: str, element: Element, observation: Observation, atlas: Atlas) -> Judgement:
     effects, wanted = observation.effects, page_title(target)
     elsewhere = effects.left_to or effects.new_tab
     view = observation.later or (observation.after.view if observation.after else None)
@@ -96,6 +96,8 @@ def _link(target: str, observation: Observation, atlas: Atlas) -> Judgement:
     reached = atlas.pages_like(elsewhere) if elsewhere else atlas.pages_showing(view)
     if target in reached:
         return 1.0, f"It leads to {wanted}."
+    if effects.navigated and target in atlas.for_strangers and target in atlas.pages_like(element.link):
+        return 1.0, f"It leads to {wanted}, which sends a signed-in visitor on."
     if not (_moved(observation) or effects.navigated):
         return _instead(observation, f"lead to {wanted}")
     place = page_title(min(reached)) if reached else elsewhere or local_address(view.url)

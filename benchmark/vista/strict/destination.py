@@ -3,7 +3,7 @@
 from urllib.parse import parse_qsl, urlsplit
 
 from benchmark.vista.record import Record, View
-from benchmark.vista.words import route, similarity
+from benchmark.vista.words import route, share, similarity
 
 # Two instances of a detail page are built alike; a "not found" page at the same kind of address is not.
 SAME_SHAPE = 0.6
@@ -16,6 +16,8 @@ class Atlas:
         self.views |= {name: view for name, view in record.other_pages.items() if view.status < 400}
         self._routes = {name: _split(view.url) for name, view in self.views.items()}
         self._origins = {urlsplit(view.url).netloc for view in self.views.values()}
+        has_login = any(page.visitor == "signed in" and page.view for page in record.pages)
+        self.for_strangers = {page.name for page in record.pages if has_login and page.visitor == "signed out"}
         self._known: dict[str, tuple[set[str], bool]] = {}
 
     def is_outside(self, url: str) -> bool:
@@ -30,7 +32,8 @@ class Atlas:
             return set()
         names, is_exact = self._by_address(view.url)
         if not is_exact:
-            names = {name for name in names if similarity(view.shape, self.views[name].shape) >= SAME_SHAPE}
+            shape = set(view.shape.split())
+            names = {name for name in names if share(set(self.views[name].shape.split()), shape) >= SAME_SHAPE}
         likeness = {name: similarity(view.words, known.words) for name, known in self.views.items()}
         closest = max(likeness.values(), default=0)
         # A dialog or a tab can be a page of the design while the address stays that of the page behind it.
@@ -53,6 +56,12 @@ class Atlas:
         is_exact = bool(same_path)
         candidates = same_path or {
             name: known for name, (path, known) in self._routes.items() if _is_instance(segments, path)
+        }
+        # The same detail page can be served inside another shell: /dashboard/jobs/3 for /jobs/1.
+        candidates = candidates or {
+            name: known
+            for name, (path, known) in self._routes.items()
+            if len(path) > 1 and (segments[-len(path) :] == path or _is_instance(segments[-len(path) :], path))
         }
         # Among pages at one path, the query decides: most shared parameters, then fewest missing ones.
         fits = {

@@ -7,6 +7,7 @@ import numpy as np
 
 from benchmark.vista.boxes import Flags, Floats, as_array
 from benchmark.vista.record import Element
+from benchmark.vista.rules.candidates import TESTS, is_clickable
 from benchmark.vista.rules.pins import GENERIC_WORDS, SUBTYPES
 from benchmark.vista.strict.destination import Atlas
 from benchmark.vista.task import Anchor, MockupPage, page_title
@@ -36,6 +37,8 @@ class Likeness:
     # Its words, its destination or its type say that it is this control.
     is_named: Flags
     like_size: Flags
+    # Its markup is that of this sort of control, not just a pointer cursor on a heading.
+    is_made_for_it: Flags
     # It is a link to a different page of the task.
     leads_elsewhere: Flags
 
@@ -50,6 +53,7 @@ def compare(page: MockupPage, elements: list[Element], atlas: Atlas) -> Likeness
     captions = [_stems(element.text or element.label, LAYER_WORDS) for element in elements]
     leads_to = [atlas.pages_like(element.link) if element.link else set() for element in elements]
     kinds = {(a.type, a.kind): [_is_right_sort(a, element) for element in elements] for a in _one_of_each(page)}
+    native = {kind: [_is_made_for(kind, element) for element in elements] for kind, _ in kinds}
     has_face = [bool(e.text or e.label or e.caption or e.has_picture or e.field_type or e.role) for e in elements]
 
     def matrix(rows: list[list[bool]]) -> Flags:
@@ -64,7 +68,7 @@ def compare(page: MockupPage, elements: list[Element], atlas: Atlas) -> Likeness
 
     has_testid = matrix([[a.id in testids and e.testid == testids[a.id] for e in elements] for a in page.anchors])
     # Where an anchor's own test id is on the page, an element with another anchor's is some other control.
-    is_anothers = has_testid.any(axis=1)[:, None] & has_testid.any(axis=0) & ~has_testid
+    is_anothers = has_testid.any(axis=1, keepdims=True) & has_testid.any(axis=0) & ~has_testid
     right_sort = matrix([kinds[anchor.type, anchor.kind] for anchor in page.anchors]) & ~is_anothers
     leads_there = matrix([[anchor.target in pages for pages in leads_to] for anchor in page.anchors])
     leads_away = matrix([[bool(pages) for pages in leads_to]] * len(page.anchors)) & ~leads_there
@@ -74,6 +78,7 @@ def compare(page: MockupPage, elements: list[Element], atlas: Atlas) -> Likeness
         has_testid=has_testid,
         is_named=right_sort & (leads_there | (matrix([named(anchor) for anchor in page.anchors]) & ~leads_away)),
         like_size=like_size,
+        is_made_for_it=matrix([native[anchor.type] for anchor in page.anchors]),
         leads_elsewhere=leads_away
         & np.array([anchor.tier == "critical" for anchor in page.anchors], dtype=bool)[:, None],
     )
@@ -92,6 +97,12 @@ def _is_right_sort(anchor: Anchor, element: Element) -> bool:
     if anchor.type == "navigate":
         return False
     return field in TICKED_FIELDS or (field in OPENING_FIELDS | {"range"} and anchor.type != "toggle")
+
+
+def _is_made_for(anchor_type: str, element: Element) -> bool:
+    if anchor_type == "toggle":
+        return element.field_type in TICKED_FIELDS or TESTS["toggle"](element)
+    return TESTS.get(anchor_type, is_clickable)(element)
 
 
 def _is_subtype(anchor: Anchor, element: Element) -> bool:

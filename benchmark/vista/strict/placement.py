@@ -16,7 +16,7 @@ from benchmark.vista.task import Anchor, MockupPage
 
 # (distance in px, L), for a control that is known to be the right one and for one that only has its size.
 IDENTIFIED_LADDER = ((80, 1.0), (200, 0.6), (350, 0.3), (600, 0.15))
-LOOKALIKE_LADDER = ((24, 1.0), (60, 0.6), (150, 0.3))
+LOOKALIKE_LADDER = ((36, 1.0), (72, 0.6), (150, 0.3))
 # Footers and composers keep their distance from the foot of the page, whatever its height.
 FOOT_OF_PAGE = 400
 # Among this many more controls than the design has there, one is bound to be in any given place.
@@ -51,7 +51,11 @@ def place(page: MockupPage, record: PageRecord, atlas: Atlas) -> list[Placement]
     crowded = _crowded(built, aligned, usable.any(axis=0))
     distance = distances(aligned, built)
     # Of two equally well placed elements, the one that is surely this control wins, and then the closer fit.
-    sureness = np.select([likeness.has_testid, likeness.is_named, likeness.leads_elsewhere], [1, 0.9, 0.15], 0.5)
+    sureness = np.select(
+        [likeness.has_testid, likeness.is_named, likeness.leads_elsewhere, likeness.is_made_for_it],
+        [1, 0.9, 0.15, 0.6],
+        0.3,
+    )
     worth = scores * (sureness + 0.05 * ious(aligned, built) + 0.02 / (1 + distance / 50)) * (reachable & ~crowded)
     chosen = _assign(worth * np.array([[1 if anchor.tier == "critical" else BONUS_WORTH] for anchor in page.anchors]))
 

@@ -148,6 +148,7 @@ def test_strict_forgives_drift_but_not_rearranging():
         ("/shop.html?sort=new", "", {"Shop"}),
         ("/posts/7", "Post", {"Post"}),
         ("/posts/7", "not-found", set()),
+        ("/admin/posts/7", "Post side-bar", {"Post"}),
         ("/settings?tab=mail", "", {"Mail"}),
         ("/settings", "", {"Settings"}),
         ("/#/cart", "", {"Cart"}),

@@ -62,7 +62,7 @@ def test_fields_take_a_value_fit_for_their_type(tmp_path):
     assert behaviors(report) == {
         **dict.fromkeys(["text", "email", "tel", "area", "rich", "wrapped"], (1, 1)),
         **dict.fromkeys(["number", "date", "time", "month", "week", "datetime-local", "range", "select"], (0.5, 1)),
-        "readonly": (1, 0), "disabled": (1, 0), "stubborn": (0.5, 0),
+        "readonly": (1, 0), "disabled": (1, 0), "stubborn": (1, 0),
     }  # fmt: skip
 
 

@@ -1,5 +1,6 @@
 // Aims at an element, and reports what using it did.
 const ARBITRARY_TEXT = "probe text";
+const SWITCH_ATTRIBUTES = ["class", "aria-pressed", "aria-expanded"];
 const FIELD_SEARCH_RADIUS = 30;
 
 // The probe under way in this document. It is null in a document that the action loaded.
@@ -36,23 +37,28 @@ addEventListener("click", () => {
 
 const formState = () => [...document.querySelectorAll("input, select, textarea")].map((f) => `${f.checked}${f.value}`).join();
 const storedState = () => JSON.stringify([api.storage(), document.cookie]);
-// Chart and widget libraries number their ids afresh each time they draw.
-const markup = () => document.documentElement.outerHTML.replace(/ id="[^"]*"|url\(#[^)]*\)/g, "");
+// Less what two renderings of one state may differ in: the order of attributes, empty ones and generated ids.
+const markup = () =>
+  document.documentElement.outerHTML.replace(/<[a-z][^>]*>/g, (tag) =>
+    tag.replace(/ (id="[^"]*"|class=""|style="")|url\(#[^)]*\)|>/g, "").split(" ").sort().join(),
+  );
 const pageState = () => [location.href, markup(), formState(), storedState()].join();
 const controlAt = (spot) => {
   const hit = document.elementFromPoint(...spot);
   return hit?.closest("button, a, input, [role=button], [role=switch], [role=checkbox]") ?? hit;
 };
 
-// What VISTA's rules compare before and after.
+const switchState = (control) => [control?.checked, ...SWITCH_ATTRIBUTES.map((name) => control?.getAttribute(name))];
+
+// What VISTA's rules compare before and after. A list that shrinks can carry the control away from the spot, so both
+// the control that was there and whatever is there now are read.
 function readingAt(spot) {
-  const control = controlAt(spot);
-  const attributes = ["class", "aria-pressed", "aria-expanded"].map((name) => control?.getAttribute(name) ?? "");
+  const states = [controlAt(spot), probe?.control].map(switchState);
   return {
     view: api.view(),
     html_length: document.documentElement.outerHTML.length,
     popups: document.querySelectorAll("[role=dialog], [aria-expanded=true]").length,
-    switch_state: [...attributes, control?.checked, document.documentElement.className].join("|").slice(0, 2000),
+    switch_state: [...states, document.documentElement.className].join("|").slice(0, 4000),
   };
 }
 
@@ -88,6 +94,7 @@ api.aim = async (locator, { action, method, holdWrites, ownHosts, seeksPopout })
   const isPlainLink = !seeksPopout && element.closest('a[href]:not([href^="#"], [href=""], [href^="javascript:"])');
   const before = method === "person" && action !== "type" && !isPlainLink ? contents() : null;
   probe = { element, locator, spot, ownHosts, seeksPopout, before, mutations, scrollY, form: formState(), stored: storedState() };
+  probe.control = controlAt(spot);
   const field = action === "type" ? fieldOf(element) : null;
   if (field && field.type !== "file") Object.assign(probe, { field, value: field.value ?? field.innerText });
   return {
@@ -121,11 +128,15 @@ function fieldNear([x, y]) {
   return direct ?? near() ?? null;
 }
 
+// VISTA sets the value with no event, which the page cannot notice. A copy of the field takes it just the same.
 api.typeByScript = () => {
   const field = fieldNear(probe.spot);
-  if (!field) return { field_type: "", value: "", typed: ARBITRARY_TEXT };
-  if (field.type !== "file") setValue(field, ARBITRARY_TEXT);
-  return { field_type: fieldType(field), value: (field.value ?? field.innerText).slice(0, 200), typed: ARBITRARY_TEXT };
+  const typing = { field_type: field ? fieldType(field) : "", typed: ARBITRARY_TEXT, value: "" };
+  if (!field || field.type === "file") return typing;
+  if (field.isContentEditable) return { ...typing, value: ARBITRARY_TEXT };
+  const twin = field.cloneNode(true);
+  twin.value = ARBITRARY_TEXT;
+  return { ...typing, value: twin.value.slice(0, 200) };
 };
 
 api.fieldValue = () => {
