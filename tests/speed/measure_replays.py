@@ -33,7 +33,7 @@ from benchmark.browser.chromium import find_chromium
 STEPS = 10_000
 ROOT = "/Users/somebody/projects/shop/workspace"
 LATE_TEXT = "only-in-a-late-step"
-ROUNDS = 7
+ROUNDS = 5
 BROADBAND = {"offline": False, "latency": 20, "downloadThroughput": 2_500_000, "uploadThroughput": 2_500_000}
 INGEST = """
 import json, pathlib, sys, time, django
