@@ -173,7 +173,7 @@ _VERSION_QUERY = """
 
 def _current_public_rows(board: Board) -> _PublicRows:
     with connection.cursor() as cursor:
-        cursor.execute(_VERSION_QUERY, [board.benchmark_key, True, board.suite and board.suite.pk])
+        cursor.execute(_VERSION_QUERY, [board.benchmark_key, True, board.suite.pk if board.suite else None])
         version = (board, board.name, board.is_demo, *cursor.fetchone())
     with _rebuilding:
         kept = _public_rows.get(board.slug)
