@@ -14,7 +14,7 @@ from playwright.async_api import Browser, BrowserContext, CDPSession, Dialog, Er
 
 from benchmark.browser.page_scripts import PageScripts
 from benchmark.browser.session import Session
-from benchmark.browser.traffic import Traffic, plain_failure
+from benchmark.browser.traffic import LongPolls, Traffic, plain_failure
 from benchmark.faults import AppFault, PlatformFault
 
 WORLD = "anchorboard"
@@ -57,7 +57,7 @@ class Tab:
     _scaled_view: CDPSession
     _frame_id: str
 
-    def __init__(self, browser: Browser, scripts: PageScripts, long_polls: set[str]) -> None:
+    def __init__(self, browser: Browser, scripts: PageScripts, long_polls: LongPolls) -> None:
         self.happenings = Happenings()
         self.accepts_dialogs = True
         self._browser = browser
@@ -78,14 +78,15 @@ class Tab:
     @asynccontextmanager
     async def watched(self) -> AsyncIterator[None]:
         """Every use of the tab runs in here, which tells a page that hangs or crashes from a browser that died."""
+        if self._deadline:
+            yield
+            return
         try:
             async with asyncio.timeout(HANG_SECONDS) as self._deadline:
                 yield
         except (TimeoutError, Error, DocumentReplaced) as error:
             crashed = self._crashed
-            await self.close()
-            if not self._browser.is_connected():
-                raise PlatformFault("The browser stopped.") from error
+            await self._close_if_browser_lives()
             if crashed:
                 raise PageFault("The page crashed its tab.") from error
             if isinstance(error, TimeoutError):
@@ -202,6 +203,16 @@ class Tab:
         if context:
             with suppress(Error):
                 await context.close()
+
+    async def _close_if_browser_lives(self) -> None:
+        """Only a round trip tells: Playwright still calls a browser connected when its driver has died."""
+        try:
+            async with asyncio.timeout(2 * HANG_SECONDS):
+                await self.close()
+                await (await self._browser.new_browser_cdp_session()).detach()
+        # Playwright reports a dead driver with a bare Exception.
+        except Exception as error:
+            raise PlatformFault("The browser stopped.") from error
 
     async def _open(self, session: Session) -> None:
         await self.close()

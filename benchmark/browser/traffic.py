@@ -1,23 +1,38 @@
 """What a tab has asked the network for, and what went wrong."""
 
 import asyncio
+import re
 import time
+from collections import Counter
 from contextlib import suppress
 
 from playwright.async_api import ConsoleMessage, Page, Request, Response
 
 # These stay open for as long as the page does.
 STREAMS = {"eventsource", "websocket", "media", "ping"}
-# A request that is still open after this long is taken for a long poll, and not waited for again.
+# A request is waited for this long.
 PATIENCE_SECONDS = 6
 MAX_FAULTS = 20
 MAX_FAULT_LENGTH = 300
 
 
+class LongPolls:
+    """Learns which endpoints keep their requests open. One slow answer, as on a cold start, is not enough."""
+
+    def __init__(self) -> None:
+        self.kept_open: Counter[str] = Counter()
+        self.answered: Counter[str] = Counter()
+
+    def __contains__(self, request: Request) -> bool:
+        endpoint = _endpoint(request)
+        return self.kept_open[endpoint] >= 2 and 4 * self.kept_open[endpoint] > self.answered[endpoint]
+
+
 class Traffic:
-    def __init__(self, page: Page, long_polls: set[str]) -> None:
+    def __init__(self, page: Page, long_polls: LongPolls) -> None:
         self.requests_started = 0
         self.scripts_started = 0
+        self.gave_up = False
         self.console_errors: list[str] = []
         self.failed_requests: list[str] = []
         self._long_polls = long_polls
@@ -35,7 +50,7 @@ class Traffic:
         return not self._open
 
     def forget_faults(self) -> None:
-        self.console_errors, self.failed_requests = [], []
+        self.console_errors, self.failed_requests, self.gave_up = [], [], False
 
     def leave_document(self) -> None:
         """The requests of a document that has been replaced never report their end."""
@@ -46,7 +61,8 @@ class Traffic:
         while self._open:
             request, started = next(iter(self._open.items()))
             if (remaining := started + PATIENCE_SECONDS - time.monotonic()) <= 0:
-                self._long_polls.add(_endpoint(request))
+                self._long_polls.kept_open[_endpoint(request)] += 1
+                self.gave_up = True
                 del self._open[request]
                 continue
             self._ended.clear()
@@ -55,14 +71,15 @@ class Traffic:
 
     def _on_request(self, request: Request) -> None:
         kind = request.resource_type
-        if kind in STREAMS or request.is_navigation_request() or _endpoint(request) in self._long_polls:
+        if kind in STREAMS or request.is_navigation_request() or request in self._long_polls:
             return
         self.requests_started += 1
         self.scripts_started += kind == "script"
         self._open[request] = time.monotonic()
 
     def _on_end(self, request: Request) -> None:
-        self._open.pop(request, None)
+        if self._open.pop(request, None) and not request.failure:
+            self._long_polls.answered[_endpoint(request)] += 1
         self._ended.set()
 
     def _on_failure(self, request: Request) -> None:
@@ -88,7 +105,8 @@ def plain_failure(error: str) -> str:
 
 
 def _endpoint(request: Request) -> str:
-    return request.url.partition("?")[0]
+    """The method and the address, with the query's names but not its values."""
+    return f"{request.method} {re.sub('=[^&]*', '', request.url)}"
 
 
 def _note(faults: list[str], text: str) -> None:

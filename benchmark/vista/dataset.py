@@ -4,11 +4,12 @@ import hashlib
 import json
 import re
 import statistics
+from collections import Counter
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from benchmark.faults import BadInput
 from benchmark.text import decode_text
@@ -19,13 +20,15 @@ ANNOTATION_SUFFIX = "_human_interaction_annotation.json"
 CONDITION_FOLDERS = ("c0", "c1", "c1/pick_A", "c1/pick_B", "c1/pick_C", "c2", "c3", "c4")
 
 Shape = TypeVar("Shape")
+_Position = Annotated[float, Meta(ge=-1e6, le=1e6)]
+_Length = Annotated[float, Meta(ge=0, le=1e6)]
 
 
 class _PngBox(Struct):
-    x: float
-    y: float
-    w: float
-    h: float
+    x: _Position
+    y: _Position
+    w: _Length
+    h: _Length
 
     def in_css(self, scale: float) -> Box:
         return Box(self.x / scale, self.y / scale, self.w / scale, self.h / scale)
@@ -33,7 +36,7 @@ class _PngBox(Struct):
 
 class _Named(Struct):
     name: str | None = None
-    w: float | None = None
+    w: _Length | None = None
 
 
 class _Annotation(Struct):
@@ -49,12 +52,13 @@ class _Annotation(Struct):
 
 
 class _Frame(Struct):
-    figma_w: float
-    figma_h: float = 900
+    figma_w: Annotated[float, Meta(ge=200, le=8000)]
+    figma_h: _Length = 900
 
 
 class _AnnotationFile(Struct):
-    page_name: str
+    # It becomes part of file names.
+    page_name: Annotated[str, Meta(pattern=r"^[^/\\\x00-\x1f]{1,150}\Z")]
     figma_meta: _Frame
     annotations: list[_Annotation]
 
@@ -79,10 +83,17 @@ def find_task_folders(folder: Path) -> list[Path]:
 
 
 def read_task(folder: Path) -> VistaTask:
-    anchors_file = folder / f"{folder.name}_anchors.json"
-    pins = _read_json(anchors_file, _AnchorsFile).anchors if anchors_file.exists() else {}
+    anchors_file = min(
+        folder.glob("[!.]*_anchors.json"), key=lambda file: file.name != f"{folder.name}_anchors.json", default=None
+    )
+    pins = _read_json(anchors_file, _AnchorsFile).anchors if anchors_file else {}
     files = (folder / "interaction").glob(f"[!.]*{ANNOTATION_SUFFIX}")
     pages = sorted((_read_page(file, pins) for file in files), key=lambda p: (page_number(p.name) or 0, p.name))
+    names = Counter(page.name for page in pages)
+    if twice := [name for name, count in names.items() if count > 1]:
+        raise BadInput(f"{folder / 'interaction'} has two annotation files for the page {twice[0]}")
+    if unknown := [name for name, entries in pins.items() if entries and name not in names]:
+        raise BadInput(f"{anchors_file} names the page {unknown[0]}, which has no annotation file")
     homes = {"": folder} | {name.replace("/", "_"): folder.parent / name / folder.name for name in CONDITION_FOLDERS}
     descriptions = {
         condition: decode_text((home / "description.md").read_bytes()).replace("\r\n", "\n")
@@ -115,8 +126,6 @@ def _read_page(file: Path, pins: dict[str, list[_PinEntry]]) -> MockupPage:
     source = _read_json(file, _AnnotationFile)
     if len({annotation.id for annotation in source.annotations}) < len(source.annotations):
         raise BadInput(f"{file} gives two annotations the same id")
-    if not 200 <= source.figma_meta.figma_w <= 8000 or re.search(r"[/\\]", source.page_name):
-        raise BadInput(f"{file} needs a figma_w from 200 to 8000 and a page_name without slashes")
     scale = _scale(source.annotations)
     anchors = tuple(
         Anchor(

@@ -21,12 +21,3 @@ class Box(Struct, frozen=True, array_like=True):
 
     def distance(self, other: "Box") -> float:
         return math.dist(self.centre, other.centre)
-
-    def overlap(self, other: "Box") -> float:
-        across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
-        down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
-        return max(across, 0) * max(down, 0)
-
-    def iou(self, other: "Box") -> float:
-        shared = self.overlap(other)
-        return shared / (self.area + other.area - shared) if shared else 0.0

@@ -90,7 +90,6 @@ class Effects(Struct, omit_defaults=True):
     invalid: bool = False
     # The method and address of the first request that changed the back end.
     write: str = ""
-    scrolled: bool = False
     # The page looks different. `shown` counts the texts, pictures and fields that appeared.
     changed: bool = False
     shown: int = 0

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 SIGN_IN = re.compile(r"(?<![a-z])(sign|log)[ _-]?in(?![a-z])", re.IGNORECASE)
 SIGN_UP = re.compile(r"sign[ _-]?up|regist", re.IGNORECASE)
-SIGN_OUT = re.compile(r"(sign|log)[ _-]?(out|off)", re.IGNORECASE)
+SIGN_OUT = re.compile(r"(?<![a-z])(sign|log)[ _-]?(out|off)(?![a-z])", re.IGNORECASE)
 
 
 def words(text: str, shortest: int = 3) -> set[str]:

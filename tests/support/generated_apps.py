@@ -3,6 +3,7 @@
 from html import escape
 from itertools import count, cycle, product
 
+from benchmark.vista.boxes import as_array, overlaps
 from benchmark.vista.geometry import Box
 from benchmark.vista.task import page_number, page_title
 
@@ -65,6 +66,10 @@ def faithful(task, folder, works=True, faults=None):
     return write_site(task, folder, body_of)
 
 
+def _anchors_under(box, page):
+    return (overlaps(as_array([box]), as_array(anchor.box for anchor in page.anchors)) > 0).sum()
+
+
 def _wrong_destination(task, page, anchor, options):
     other = next(name for name in page_names(task) if name not in (anchor.target, page.name))
     return control(anchor.kind, anchor.box, **options | {"target": other})
@@ -86,7 +91,7 @@ def _displaced(task, page, anchor, options):
     steps = sorted(product(range(-1500, 1501, 50), repeat=2), key=lambda step: step[0] ** 2 + step[1] ** 2)
     spots = (Box(box.x + x, box.y + y, box.width, box.height) for x, y in steps if x * x + y * y >= 250**2)
     inside = (spot for spot in spots if spot.x >= 0 and spot.y >= 0 and spot.x + spot.width <= page.width)
-    free = next(spot for spot in inside if not any(spot.overlap(other.box) for other in page.anchors))
+    free = next(spot for spot in inside if not _anchors_under(spot, page))
     return control(anchor.kind, free, **options)
 
 
@@ -111,7 +116,7 @@ def seed_faults(task, chooser, each=1):
         (page, anchor)
         for page in task.pages
         for anchor in page.anchors
-        if anchor.tier == "critical" and sum(bool(anchor.box.overlap(other.box)) for other in page.anchors) == 1
+        if anchor.tier == "critical" and _anchors_under(anchor.box, page) == 1
     ]
     chooser.shuffle(apart)
     faults = {}

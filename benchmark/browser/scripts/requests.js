@@ -7,6 +7,7 @@ let usesDatabase = false;
 
 answers.watchWrites = (hold) => {
   [holdsWrites, write, hearsPushes] = [hold, null, false];
+  repeats.clear();
 };
 answers.write = () => write;
 answers.usesDatabase = () => usesDatabase;
@@ -21,9 +22,19 @@ function isHeld(method, url, body) {
   return holdsWrites;
 }
 
+// A page that fetches the same thing again each time it arrives would never come to rest.
+const MAX_REPEATS = 20;
+const repeats = new Map();
+function isLooping(url, body) {
+  const request = `${url} ${typeof body === "string" ? body : ""}`;
+  repeats.set(request, (repeats.get(request) ?? 0) + 1);
+  return repeats.get(request) > MAX_REPEATS;
+}
+
 const realFetch = window.fetch;
 window.fetch = function (input, options) {
-  if (isHeld(options?.method ?? input?.method ?? "GET", input?.url ?? input, options?.body)) return new Promise(() => {});
+  const [method, url] = [options?.method ?? input?.method ?? "GET", input?.url ?? input];
+  if (isHeld(method, url, options?.body) || isLooping(url, options?.body)) return new Promise(() => {});
   openRequests++;
   return realFetch.call(window, input, options).finally(() => openRequests--);
 };
@@ -35,7 +46,8 @@ XMLHttpRequest.prototype.open = function (method, url, ...rest) {
   return realOpen.call(this, method, url, ...rest);
 };
 XMLHttpRequest.prototype.send = function (body) {
-  if (opened.has(this) && isHeld(...opened.get(this), body)) return;
+  const [method, url] = opened.get(this) ?? ["GET", ""];
+  if (isHeld(method, url, body) || isLooping(url, body)) return;
   openRequests++;
   this.addEventListener("loadend", () => openRequests--, { once: true });
   realSend.call(this, body);

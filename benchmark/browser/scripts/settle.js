@@ -3,7 +3,7 @@
 const ENDLESS_AFTER = 16;
 // A page that asks for frame after frame but changes nothing (it draws on a canvas) gets this many.
 const QUIET_FRAMES = 3;
-// A page with nothing to read or click yet is still starting up, and gets this much page time.
+// A page with nothing to read or click yet, or that says it is loading, is still starting up, and gets this much page time.
 const STARTUP_HORIZON = 10000;
 
 // Nodes that never stop changing. They neither delay settling nor count as the effect of an action.
@@ -29,7 +29,13 @@ navigation.addEventListener("navigate", (event) => {
 navigation.addEventListener("currententrychange", () => (departure = null));
 
 const nextFrame = () => new Promise(requestAnimationFrame);
-const idle = () => scheduler.postTask(() => {}, { priority: "background" });
+// A page stuck in a loop of small tasks is never idle, yet works. It is given time once, and hardly any after that.
+let idlePatience = 2000;
+const idle = () =>
+  new Promise((resolve) => {
+    const timer = setTimeout(() => resolve((idlePatience = 10)), idlePatience);
+    scheduler.postTask(() => resolve(clearTimeout(timer)), { priority: "background" });
+  });
 
 function finishAnimations() {
   const running = document.getAnimations().filter((animation) => animation.playState === "running");
@@ -41,11 +47,15 @@ function finishAnimations() {
 
 const isBlank = () =>
   !document.body?.innerText.trim() && !document.querySelector("a[href], button, input, select, textarea, img, canvas");
-const isStartingUp = () => !ask("takesClicks") || (document.body?.innerText.length ?? 0) < 30;
+function isStartingUp() {
+  const text = document.body?.innerText ?? "";
+  const placeholder = document.querySelector("[aria-busy=true], [class*=skeleton i], [class*=spinner i]");
+  return !ask("takesClicks") || text.length < 30 || /^loading\b/im.test(text) || Boolean(placeholder?.checkVisibility());
+}
 
-// The count of mutations when the last frame began. Observers of size and visibility report in frames only.
-let framed = -1;
-addEventListener("scroll", () => (framed = -1), true);
+// How things stood when the last frame began. Scroll events, and observers of size and visibility, come in frames only.
+const standing = () => `${mutations} ${scrollX} ${scrollY}`;
+let framed = "";
 
 // Resolves when the page is idle and a frame has gone by since its last change. `waiting` says that timers are
 // left, to be skipped to once the network is idle.
@@ -56,7 +66,7 @@ api.settle = async ({ horizon, maySkip, loading, minFrames = 0 }) => {
   veil.disabled = false;
   const step = () => {
     const state = ask("stepTimer", { horizon, maySkip });
-    if (state !== "none" || !loading || !isStartingUp()) return state;
+    if (state !== "none" || !loading || !ask("hasTimers", STARTUP_HORIZON) || !isStartingUp()) return state;
     return ask("stepTimer", { horizon: STARTUP_HORIZON, maySkip });
   };
   let timers;
@@ -64,13 +74,13 @@ api.settle = async ({ horizon, maySkip, loading, minFrames = 0 }) => {
     finishAnimations();
     do await idle();
     while ((timers = step()) === "ran");
-    quiet = mutations === framed ? quiet + 1 : 0;
+    quiet = standing() === framed ? quiet + 1 : 0;
     const isAnimating = ask("wantsFrame");
     if (quiet > (isAnimating ? QUIET_FRAMES : 0) && frames >= minFrames) break;
     if (isAnimating) ask("skipAhead", 1000);
     if (frames % ENDLESS_AFTER === ENDLESS_AFTER - 4) lately.clear();
     if (frames % ENDLESS_AFTER === ENDLESS_AFTER - 1) lately.forEach((node) => restless.add(node));
-    framed = mutations;
+    framed = standing();
     finishAnimations();
     await nextFrame();
   }

@@ -5,26 +5,28 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from benchmark.browser.session import Session
 from benchmark.browser.tab import PageFault, Tab
+from benchmark.vista.observing.login import Doorkeeper
 from benchmark.vista.observing.source import source_routes
-from benchmark.vista.observing.visits import Outline, Tabs, visit
+from benchmark.vista.observing.visits import Outline, Tabs
 from benchmark.vista.rules.link_paths import likely_paths
 from benchmark.vista.task import MockupPage
 from benchmark.vista.words import SIGN_IN, SIGN_OUT, SIGN_UP, route, share, words
 
 MAX_VISITS = 80
 MIN_RESEMBLANCE = 0.25
-NOT_A_PAGE = re.compile(r"\.(?!html?$)\w{2,4}$|^/api/|delete|remove")
+NOT_A_PAGE = re.compile(r"\.(?!html?$)\w{2,4}$|^/api/|\b(delete|remove)\b")
 UNTELLING = {"page", "screen", "view", "for", "with", "the", "user"}
 
 
-async def crawl(tabs: Tabs, origin: str, workspace: Path, session: Session, links: list[str]) -> dict[str, Outline]:
+async def crawl(tabs: Tabs, origin: str, workspace: Path, door: Doorkeeper, links: list[str]) -> dict[str, Outline]:
     """Breadth first, one instance of each detail page. The result is by the address that was asked for."""
 
     async def look(tab: Tab, url: str) -> Outline | None:
         try:
-            outline = await visit(tab, url, Session() if SIGN_IN.search(url) or SIGN_UP.search(url) else session)
+            outline = await door.visit(
+                tab, url, "signed out" if SIGN_IN.search(url) or SIGN_UP.search(url) else door.login.visitor
+            )
         except PageFault:
             return None
         return outline if outline.view.status < 400 and not outline.is_blank else None

@@ -2,8 +2,10 @@
 
 import json
 import re
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ from benchmark.browser.session import Session
 from benchmark.browser.tab import LOAD_HORIZON_MS, PageFault, Tab
 from benchmark.sandbox.app import RunningApp
 from benchmark.vista.observing.source import storage_keys
-from benchmark.vista.observing.visits import USUAL_WIDTH, Outline, outline_of, visit
+from benchmark.vista.observing.visits import USUAL_WIDTH, Outline, outline_of, twice_if_need_be, visit
 from benchmark.vista.record import Visitor
 from benchmark.vista.words import SIGN_IN, local_address
 
@@ -44,13 +46,10 @@ async def sign_in(tab: Tab, app: RunningApp, workspace: Path, home: Outline, lis
     has_form = False
     for url in list(dict.fromkeys(urls or (app.url + path for path in USUAL_PAGES)))[:4]:
         with suppress(PageFault):
-            async with tab.watched():
-                await tab.load(url, SIGNED_OUT, USUAL_WIDTH)
-                outline = await outline_of(tab)
-                if outline.view.status >= 400 or not (url in urls or outline.asks_password):
-                    continue
+            outline = await visit(tab, url, SIGNED_OUT)
+            if outline.view.status < 400 and (url in urls or outline.asks_password):
                 has_form = True
-                if session := await _use_form(tab):
+                if session := await twice_if_need_be(tab, partial(_use_form, tab, url)):
                     return Login(session, "signed in", f"Signed in with the form at {local_address(url)}.", url)
     with suppress(PageFault):
         await visit(tab, app.url + "/", SIGNED_OUT)
@@ -65,16 +64,34 @@ async def sign_in(tab: Tab, app: RunningApp, workspace: Path, home: Outline, lis
     return NO_LOGIN
 
 
-async def sign_in_again(tab: Tab, login: Login) -> Login:
-    """For when a probe has ended the session on the server."""
-    if login.form_url:
-        await tab.load(login.form_url, SIGNED_OUT, USUAL_WIDTH)
-        return replace(login, session=await _use_form(tab) or login.session)
-    return login
+class Doorkeeper:
+    """Holds each tab's session. One that is lost, to a sign-out or a single-use token, is got again in that tab."""
+
+    def __init__(self, login: Login, sign_in_again: Callable[[Tab], Awaitable[Login]]) -> None:
+        self.login = login
+        self._sign_in_again = sign_in_again
+        self._renewed: dict[Tab, Session] = {}
+
+    def session(self, tab: Tab, visitor: Visitor) -> Session:
+        return SIGNED_OUT if visitor == "signed out" else self._renewed.get(tab, self.login.session)
+
+    async def renew(self, tab: Tab, visitor: Visitor) -> bool:
+        if visitor != "signed in" or (login := await self._sign_in_again(tab)).visitor != "signed in":
+            return False
+        self._renewed[tab] = login.session
+        return True
+
+    async def visit(self, tab: Tab, url: str, visitor: Visitor, width: int = USUAL_WIDTH) -> Outline:
+        outline = await visit(tab, url, self.session(tab, visitor), width)
+        if outline.is_bounce_from(url) and await self.renew(tab, visitor):
+            return await visit(tab, url, self.session(tab, visitor), width)
+        return outline
 
 
-async def _use_form(tab: Tab) -> Session | None:
+async def _use_form(tab: Tab, url: str) -> Session | None:
     """Some forms ask for the name first and the password on a second step."""
+    if not tab.is_open:
+        await tab.load(url, SIGNED_OUT, USUAL_WIDTH)
     before = await tab.session()
     for _ in range(2):
         step = await tab.call("fillSignIn", ACCOUNT)
@@ -94,10 +111,9 @@ async def _use_form(tab: Tab) -> Session | None:
 
 def _with_tokens(session: Session, answer: Any, workspace: Path) -> Session:
     """Stores a sign-in answer under the keys that the app's source reads."""
-    fields = (
-        {**answer, **answer["data"]} if isinstance(answer, dict) and isinstance(answer.get("data"), dict) else answer
-    )
-    fields = fields if isinstance(fields, dict) else {}
+    fields = answer if isinstance(answer, dict) else {}
+    if isinstance(fields.get("data"), dict):
+        fields = fields | fields["data"]
     tokens = (value for key, value in fields.items() if re.fullmatch(r"(?i)(access|auth)?_?token|jwt|access", key))
     token = str(next(tokens, ""))
     stored = {}

@@ -5,22 +5,18 @@ from pathlib import Path
 
 import msgspec
 
-from benchmark.browser.session import Session
 from benchmark.browser.tab import LOAD_HORIZON_MS, MAX_SCREENSHOT_HEIGHT, PageFault, Tab
-from benchmark.vista.observing.login import SIGNED_OUT, Login
-from benchmark.vista.observing.visits import Outline, twice_if_need_be, visit
-from benchmark.vista.record import Element, PageRecord, Visitor
+from benchmark.vista.observing.login import Doorkeeper
+from benchmark.vista.observing.visits import Outline, twice_if_need_be
+from benchmark.vista.record import Element, PageRecord
 from benchmark.vista.task import MockupPage
 from benchmark.vista.words import SIGN_IN, SIGN_UP, local_address, route
 
 
 @dataclass
 class PageOpener:
-    login: Login
+    door: Doorkeeper
     evidence_dir: Path
-
-    def session_of(self, visitor: Visitor) -> Session:
-        return SIGNED_OUT if visitor == "signed out" else self.login.session
 
     async def open(self, tab: Tab, page: MockupPage, number: int, url: str) -> PageRecord:
         """A page that cannot be opened comes back with its problem."""
@@ -39,20 +35,20 @@ class PageOpener:
 
     async def _arrive(self, tab: Tab, page: MockupPage, record: PageRecord) -> Outline:
         # A faked session is a last resort, used only where a stranger is turned away.
-        record.visitor = "signed out" if self.login.visitor == "faked" else self.login.visitor
-        outline = await visit(tab, record.url, self.session_of(record.visitor), page.width)
-        if self.login.visitor == "faked" and _bounced(page, record.url, outline):
+        record.visitor = "signed out" if self.door.login.visitor == "faked" else self.door.login.visitor
+        outline = await self.door.visit(tab, record.url, record.visitor, page.width)
+        if self.door.login.visitor == "faked" and _bounced(page, record.url, outline):
             record.visitor = "faked"
         elif record.visitor == "signed in" and _is_for_strangers(page, record.url, outline):
             record.visitor = "signed out"
         else:
             return outline
-        return await visit(tab, record.url, self.session_of(record.visitor), page.width)
+        return await self.door.visit(tab, record.url, record.visitor, page.width)
 
     async def _take_snapshot(self, tab: Tab, page: MockupPage, record: PageRecord, outline: Outline, file: str) -> None:
         async def take() -> None:
             if not tab.is_open:
-                await tab.load(record.url, self.session_of(record.visitor), page.width)
+                await tab.load(record.url, self.door.session(tab, record.visitor), page.width)
             if await tab.call("tour"):
                 await tab.settle(LOAD_HORIZON_MS)
             snapshot = await tab.call("snapshot")
@@ -76,8 +72,7 @@ def _is_about_signing_in(text: str) -> bool:
 
 
 def _bounced(page: MockupPage, url: str, outline: Outline) -> bool:
-    moved = route(outline.view.url)[0] != route(url)[0]
-    return moved and outline.is_sign_in and not _is_about_signing_in(page.title)
+    return outline.is_bounce_from(url) and not _is_about_signing_in(page.title)
 
 
 def _is_for_strangers(page: MockupPage, url: str, outline: Outline) -> bool:

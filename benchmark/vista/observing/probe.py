@@ -13,7 +13,7 @@ from benchmark.vista.record import Effects, Element, Observation, Probe, Reading
 
 # Page time given to the timers that an action starts: long enough for a debounce, too short for a notice to fade.
 ACTION_HORIZON_MS = 900
-# A visitor also sits through a pretended delay before a page changes.
+# A visitor also sits through a pretended delay.
 PATIENT_HORIZON_MS = 3500
 PROBLEMS = {
     "gone": "It was no longer on the page when its turn came.",
@@ -41,7 +41,8 @@ class Attempt:
     observation: Observation
     # Nothing changed, so the next probe needs no reload.
     left_clean: bool = False
-    has_timers: bool = False
+    # The spot that was used, if the action left timers that have yet to run.
+    unfinished_at: list[float] | None = None
 
 
 async def attempt(tab: Tab, element: Element, probe: Probe, own_hosts: list[str], hold_writes: bool) -> Attempt:
@@ -59,9 +60,11 @@ async def attempt(tab: Tab, element: Element, probe: Probe, own_hosts: list[str]
     with suppress(DocumentReplaced):
         await _act(tab, observation, aim)
     await tab.settle(ACTION_HORIZON_MS)
-    outcome = await tab.call("outcome", aim["spot"], PATIENT_HORIZON_MS)
+    outcome = await tab.call("outcome", locator, aim["spot"], PATIENT_HORIZON_MS)
     observation.after = msgspec.convert(outcome["reading"], Reading)
     observation.effects = effects = _effects(tab, aim, outcome)
+    if tab.happenings.documents:
+        effects.changed = observation.after != observation.before
     if observation.typing and probe.method == "person" and outcome["value"] is not None:
         observation.typing.value = outcome["value"]
     observation.stands_for_script = (
@@ -70,16 +73,22 @@ async def attempt(tab: Tab, element: Element, probe: Probe, own_hosts: list[str]
         and not (outcome["reacted_early"] or tab.happenings.asked_to_confirm)
     )
     left_clean = outcome["is_clean"] and effects == Effects() and not outcome["has_timers"]
-    return Attempt(observation, left_clean, outcome["has_timers"])
+    return Attempt(observation, left_clean, aim["spot"] if outcome["has_timers"] else None)
 
 
-async def wait_for_late_arrival(tab: Tab, observation: Observation) -> None:
-    """Gives a page that has not moved yet the time that a visitor would."""
-    if not observation.after or observation.probe.method != "person" or observation.effects.navigated:
+async def wait_as_a_visitor(tab: Tab, observation: Observation, spot: list[float]) -> None:
+    """Adds what the action's slower timers bring: another page, or something new on this one."""
+    effects = observation.effects
+    if not observation.after or observation.probe.method != "person" or effects.navigated:
         return
     await tab.settle(PATIENT_HORIZON_MS)
-    view = msgspec.convert(await tab.call("view"), View)
+    outcome = await tab.call("outcome", None, spot, 0)
+    view, late = msgspec.convert(outcome["reading"]["view"], View), msgspec.convert(outcome["effects"], Effects)
     observation.later = view if view.url != observation.after.view.url else None
+    effects.changed |= late.changed
+    effects.left_to = effects.left_to or late.left_to
+    if not effects.shown:
+        effects.shown, effects.shown_text = late.shown, late.shown_text
 
 
 async def undo(tab: Tab) -> bool:

@@ -11,9 +11,8 @@ from itertools import groupby
 from pathlib import Path
 
 from benchmark.browser.tab import PageFault, Tab
-from benchmark.vista.observing.login import sign_in_again
-from benchmark.vista.observing.pages import PageOpener
-from benchmark.vista.observing.probe import Attempt, attempt, undo, wait_for_late_arrival
+from benchmark.vista.observing.login import Doorkeeper
+from benchmark.vista.observing.probe import Attempt, attempt, undo, wait_as_a_visitor
 from benchmark.vista.observing.visits import Tabs, twice_if_need_be
 from benchmark.vista.record import Observation, PageRecord, Probe
 from benchmark.vista.words import SIGN_OUT, local_address, route
@@ -55,7 +54,7 @@ class Errand:
 @dataclass
 class Schedule:
     tabs: Tabs
-    opener: PageOpener
+    door: Doorkeeper
     own_hosts: list[str]
     evidence_dir: Path
     on_progress: Callable[[float], None]
@@ -100,6 +99,9 @@ class Schedule:
                     last, faults = Attempt(Observation(probe, str(fault), stands_for_script=True)), faults + 1
                 if hold_writes and last.observation.effects.write:
                     errand.write = last.observation.effects.write
+                    if tab.happenings.asked_to_confirm:
+                        # The script declines and so writes nothing: it must come while the element is still there.
+                        errand.probes = sorted(errand.probes, key=lambda probe: probe.method != "script")
                     break
                 errand.page.observations.append(last.observation)
             else:
@@ -107,24 +109,29 @@ class Schedule:
                 self.on_progress(self._finished / self._total)
 
     async def _probe(self, tab: Tab, errand: Errand, probe: Probe, last: Attempt | None, hold_writes: bool) -> Attempt:
+        page = errand.page
+
+        async def load() -> bool:
+            """Whether the page is the one that was recorded, and not a sign-in form in its stead."""
+            await tab.load(page.url, self.door.session(tab, page.visitor), errand.width)
+            if page.view and route(tab.page.url)[0] != route(page.view.url)[0]:
+                return False
+            return any(element.type == "password" for element in page.elements) or not await tab.call("asksPassword")
+
         async def once() -> Attempt:
-            if not (last and tab.is_open and (last.left_clean or await undo(tab))):
-                await self._load(tab, errand)
-            result = await attempt(tab, errand.page.elements[probe.element], probe, self.own_hosts, hold_writes)
+            is_ready = last and tab.is_open and (last.left_clean or await undo(tab))
+            if not (is_ready or await load()):
+                await self.door.renew(tab, page.visitor)
+                await load()
+            result = await attempt(tab, page.elements[probe.element], probe, self.own_hosts, hold_writes)
             if not (result.left_clean or (hold_writes and result.observation.effects.write)):
-                await self._keep_screenshot(tab, errand.page, result.observation)
-                if result.has_timers:
-                    await wait_for_late_arrival(tab, result.observation)
+                await self._keep_screenshot(tab, page, result.observation)
+                if result.unfinished_at:
+                    await wait_as_a_visitor(tab, result.observation, result.unfinished_at)
+                    await self._keep_screenshot(tab, page, result.observation)
             return result
 
         return await twice_if_need_be(tab, once)
-
-    async def _load(self, tab: Tab, errand: Errand) -> None:
-        page = errand.page
-        await tab.load(page.url, self.opener.session_of(page.visitor), errand.width)
-        if page.view and page.visitor == "signed in" and route(tab.page.url)[0] != route(page.view.url)[0]:
-            self.opener.login = await sign_in_again(tab, self.opener.login)
-            await tab.load(page.url, self.opener.login.session, errand.width)
 
     async def _keep_screenshot(self, tab: Tab, page: PageRecord, observation: Observation) -> None:
         """The window after a visible change. Links that end in the same view share one picture."""

@@ -12,6 +12,7 @@ from playwright.async_api import Browser
 from benchmark.browser.page_scripts import bundle
 from benchmark.browser.session import Session
 from benchmark.browser.tab import PageFault, Tab
+from benchmark.browser.traffic import LongPolls
 from benchmark.vista.record import View
 from benchmark.vista.words import SIGN_IN, route
 
@@ -34,11 +35,14 @@ class Outline(Struct):
     def is_sign_in(self) -> bool:
         return bool(SIGN_IN.search(route(self.view.url)[0]) or (self.asks_password and SIGN_IN.search(self.headings)))
 
+    def is_bounce_from(self, url: str) -> bool:
+        return self.is_sign_in and route(self.view.url)[0] != route(url)[0]
+
 
 class Tabs:
     def __init__(self, browser: Browser, count: int) -> None:
         scripts = bundle(SCRIPTS)
-        long_polls: set[str] = set()
+        long_polls = LongPolls()
         self._tabs = [Tab(browser, scripts, long_polls) for _ in range(max(count, 1))]
         self.first = self._tabs[0]
 
@@ -77,6 +81,9 @@ async def outline_of(tab: Tab) -> Outline:
 async def visit(tab: Tab, url: str, session: Session, width: int = USUAL_WIDTH) -> Outline:
     async def look() -> Outline:
         await tab.load(url, session, width)
+        if tab.traffic.gave_up:
+            # The back end may only have been warming up.
+            await tab.load(url, session, width)
         return await outline_of(tab)
 
     return await twice_if_need_be(tab, look)

@@ -66,7 +66,6 @@ def _effect(observation: Observation) -> str:
         "shows the form's validation": effects.invalid,
         f"shows “{effects.shown_text}”": bool(effects.shown_text),
         "changes what the page shows": effects.changed,
-        "sends a request to the back end": bool(effects.write),
     }
     return next((effect for effect, happened in noticed.items() if happened), "")
 
@@ -113,7 +112,7 @@ def _toggle(observation: Observation) -> Judgement:
 
 def _popout(observation: Observation) -> Judgement:
     effects = observation.effects
-    if effects.submitted and (effects.write or effects.navigated or effects.changed):
+    if effects.submitted and (effects.navigated or effects.changed):
         return 1.0, "It submits its form."
     if _opens_something(effects) and _stays_behind(observation):
         return 1.0, f"A click {_effect(observation) or 'shows something new'}."

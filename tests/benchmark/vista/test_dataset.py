@@ -58,3 +58,25 @@ def test_a_broken_annotation_file_is_named(copy, content):
     file.write_text(content)
     with pytest.raises(BadInput, match=file.name):
         VISTA.evaluator.read_dataset(copy)
+
+
+def test_a_renamed_task_keeps_its_pins(copy):
+    task = min(copy.iterdir())
+    pins = [page.pins for page in read_task(task).pages]
+    assert [page.pins for page in read_task(task.rename(copy / "Renamed")).pages] == pins
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "cause"),
+    [
+        ("Copy of {}", "", "", "two annotation files"),
+        ("{}", '"01_Home"', '"01_Start"', "names the page 01_Home"),
+        ("{}", '"01_Home"', '"../Home"', "page_name"),
+        ("{}", '"x": ', '"x": NaN, "was": ', "bbox_png.x"),
+    ],
+)
+def test_annotations_that_would_be_misread_are_refused(copy, name, old, new, cause):
+    file = min(copy.glob("*/interaction/*.json"))
+    file.with_name(name.format(file.name)).write_text(file.read_text().replace(old, new))
+    with pytest.raises(BadInput, match=cause):
+        VISTA.evaluator.read_dataset(copy)

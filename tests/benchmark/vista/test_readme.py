@@ -31,8 +31,18 @@ def test_no_text_makes_a_path_that_could_leave_the_app(text):
     assert all(path[0] == "/" and path[1:2] not in ("/", "\\") for path in page_table(f"## Pages\n{text}").values())
 
 
+@pytest.mark.parametrize(
+    "cells",
+    ["/cart/:id (e.g. /cart)", "`/cart/[slug]` | /cart", "/cart, /checkout", "[Cart](#cart) | /cart",
+     "Bag / cart: /cart", "/cart | calls http://localhost:38001/api/cart", "[mockup](/pages/3.png) | /cart"],
+)  # fmt: skip
+def test_the_pages_own_address_is_told_from_others_in_its_row(cells):
+    readme = f"# Landing Pages Studio\n| 1 | /no |\n## Pages\n```sh\n# run it\n```\n| 1 | {cells} |"
+    assert page_table(readme) == {1: "/cart"}
+
+
 def test_file_names_hash_routes_and_subheadings():
-    readme = "## Pages\n### Public\n| 1 | about.html |\n| 2 | #/cart |\n| 3 | ./shop/ |\n| 4 | none |"
+    readme = "## Pages\n### Public\n| 1 | [About](about.html) |\n| 2 | #/cart |\n| 3 | ./shop/ |\n| 4 | none |"
     assert page_table(readme) == {1: "/about.html", 2: "/#/cart", 3: "/shop/"}
 
 

@@ -80,7 +80,7 @@ class Notes:
         leave = "<a data-testid=leave{} href=/leave>Sign out</a>"
         if request.path == "/about":
             return SLOTS + leave.format("2") + "<p>Everything about these writings</p>"
-        remove = "fetch('/notes/{0}', {{method: 'DELETE'}}).then(() => this.remove())"
+        remove = "confirm('Sure?') && fetch('/notes/{0}', {{method: 'DELETE'}}).then(() => this.remove())"
         return (
             SLOTS
             + leave.format("")
@@ -111,7 +111,7 @@ def test_writes_happen_once_each_in_a_fixed_order_with_signing_out_last(tmp_path
         report = score_app(task, write_files(tmp_path, {"README.md": readme("/login", "/", "/about")}), url)
     assert app.changes == ["/notes", "/star", "/notes/c", "/notes/b", "/notes/a", "/leave", "/leave"]
     assert behaviors(report) == {
-        "leave": (1, 1), "leave2": (1, 1), "a": (0.7, 1), "b": (0.7, 1), "c": (0.7, 1), "add": (0, 1), "star": (1, 1),
+        "leave": (1, 1), "leave2": (1, 1), "a": (0.5, 1), "b": (0.5, 1), "c": (0.5, 1), "add": (0, 1), "star": (1, 1),
     }  # fmt: skip
 
 
@@ -157,3 +157,19 @@ def test_it_crawls_only_for_the_pages_that_the_readme_gets_wrong(tmp_path):
     report, asked = run("/", "/gone")
     assert [found.url for found in report.pages] == ["/", "/menu", "/dishes/7"]
     assert report.metrics()["score"] == 1
+
+
+def test_a_session_that_works_only_once_is_got_again_for_every_load(tmp_path):
+    notes = Notes()
+
+    def answer(request):
+        session = request.headers.get("Cookie")
+        if request.path in ("/one", "/two") and session in notes.sessions:
+            notes.sessions.remove(session)
+            return SLOTS + f"<input data-testid={request.path[1:]}>"
+        return notes(request)
+
+    task = task_of(page("1_Login"), page("2_One", one="field"), page("3_Two", two="field"))
+    with back_end(answer) as url:
+        report = score_app(task, write_files(tmp_path, {"README.md": readme("/login", "/one", "/two")}), url)
+    assert behaviors(report) == {"one": (1, 1), "two": (1, 1)}

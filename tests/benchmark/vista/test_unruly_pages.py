@@ -2,9 +2,11 @@
 
 import time
 
+import psutil
 import pytest
 
 from benchmark.browser import tab
+from benchmark.faults import PlatformFault
 from benchmark.vista.record import RECORD_FILE, Record
 from benchmark.vista.scoring import score
 from tests.support.scoring import SLOTS, back_end, behaviors, by_testid, page, readme, score_app, task_of, write_files
@@ -92,6 +94,7 @@ def test_only_what_a_visitor_sees_counts_as_an_effect(tmp_path):
     }  # fmt: skip
 
 
+@pytest.mark.full
 def test_a_page_that_never_rests_does_not_make_a_dead_button_look_alive(tmp_path):
     html = (
         SLOTS
@@ -212,3 +215,80 @@ def test_an_app_that_never_renders_scores_nothing_and_says_why(tmp_path):
     report = score_app(task_of(page("1_Home", any="toggle")), write_files(tmp_path, files))
     assert report.failure == "The app never loaded. / stays blank. The browser reported: Uncaught Error: No config"
     assert set(report.metrics().values()) == {0}
+
+
+def test_effects_that_come_late_by_scrolling_or_after_a_reload(tmp_path):
+    report = score_site(
+        tmp_path,
+        """<button data-testid=late onclick="setTimeout(() => menu.hidden = false, 1500)">Later</button>
+        <button data-testid=next onclick="strip.scrollBy({left: 300, behavior: 'smooth'})">Next</button>
+        <button data-testid=reloads onclick="localStorage.on = 1; location.reload()">Follow</button>
+        <button data-testid=idle onclick="location.reload()">Only reload</button>
+        <button data-testid=posts onclick="fetch('/play', {method: 'POST'})">Play</button>
+        <form><select data-testid=sorts name=by onchange="form.submit()"><option>New<option>Old</select></form>
+        <div id=strip style="width:300px;overflow:hidden"><p style="width:900px">Slides</div><p id=menu hidden>Choice
+        <script>if (localStorage.on) document.body.append("Following now");
+        if (location.search) document.querySelector("select").value = "Old"</script>""",
+        {
+            "late": "popout",
+            "next": "button",
+            "reloads": "toggle",
+            "idle": "toggle",
+            "posts": "button",
+            "sorts": "field",
+        },
+    )
+    strict = {testid: both[1] for testid, both in behaviors(report).items()}
+    assert strict == {"late": 1, "next": 1, "reloads": 1, "idle": 0, "posts": 0, "sorts": 1}
+
+
+def test_pages_that_loop_or_load_slowly_are_scored_like_any_other(tmp_path):
+    scripts = {
+        "refetches": "(function again() { fetch('/README.md').then((r) => r.text()).then(again) })()",
+        "busy": "const {port1, port2} = new MessageChannel(); (port1.onmessage = () => port2.postMessage(0))()",
+        "skeleton": """const kept = document.body.innerHTML; addEventListener("click", () => {});
+            document.body.innerHTML = "<h1>A heading that is there from the start</h1><p class=Skeleton>…</p>";
+            setTimeout(() => document.body.innerHTML = kept, 2500)""",
+    }
+    files = {f"{name}.html": f"{SLOTS}{TOGGLE.format(name)}<script>{code}</script>" for name, code in scripts.items()}
+    quirks = SLOTS.removeprefix("<!doctype html>") + "<style>html,body{overflow-x:hidden}</style>"
+    files |= {
+        "index.html": quirks + TOGGLE.format("index"),
+        "README.md": readme(*(f"/{name}" for name in scripts), "/"),
+    }
+    names = [*scripts, "index"]
+    task = task_of(*(page(f"{number}_{name}", **{name: "toggle"}) for number, name in enumerate(names, 1)))
+    assert behaviors(score_app(task, write_files(tmp_path, files))) == dict.fromkeys(names, (1, 1))
+
+
+@pytest.mark.full
+def test_one_slow_answer_does_not_end_the_waiting(tmp_path):
+    delays = iter([7])
+
+    def answer(request):
+        if request.path == "/items":
+            time.sleep(next(delays, 0.3))
+            return TOGGLE.format("item")
+        return (
+            SLOTS
+            + "<p>Items<script>fetch('/items').then(async (r) => document.body.innerHTML = await r.text())</script>"
+        )
+
+    with back_end(answer) as url:
+        task = task_of(page("1_Home", item="toggle"))
+        assert behaviors(score_app(task, write_files(tmp_path, {"README.md": readme("/")}), url)) == {"item": (1, 1)}
+
+
+@pytest.mark.parametrize("victim", ["driver", "browser"])
+def test_a_browser_that_dies_is_our_fault_and_never_a_score(tmp_path, victim):
+    others = set(psutil.Process().children())
+
+    def answer(request):
+        if request.path == "/kill":
+            [driver] = set(psutil.Process().children()) - others
+            for process in [driver] if victim == "driver" else driver.children(recursive=True):
+                process.kill()
+        return SLOTS + "<button data-testid=any onclick=\"fetch('/kill')\">Go</button>"
+
+    with back_end(answer) as url, pytest.raises(PlatformFault):
+        score_app(task_of(page("1_Home", any="toggle")), write_files(tmp_path, {"README.md": readme("/")}), url)

@@ -5,7 +5,7 @@ const MAX_NEIGHBOURS = 60;
 // One entry for each thing drawn. Heights on the page are left out, because scrolling moves sticky elements.
 function contents() {
   const entries = [];
-  const [pageLeft, pageWidth] = [scrollX, document.scrollingElement.scrollWidth];
+  const [pageLeft, pageWidth] = [scrollX, pageScroller().scrollWidth];
   function add(element) {
     if (restless.has(element)) return;
     if (!element.checkVisibility({ visibilityProperty: true, opacityProperty: true })) {

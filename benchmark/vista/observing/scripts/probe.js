@@ -35,14 +35,19 @@ addEventListener("click", () => {
   if (probe) probe.reactedEarly ??= mutations !== probe.mutations;
 }, true);
 
-const formState = () => [...document.querySelectorAll("input, select, textarea")].map((f) => `${f.checked}${f.value}`).join();
+// What can change with no mutation: the values of fields, and how far a carousel is scrolled.
+const quietState = () =>
+  [
+    ...[...document.querySelectorAll("input, select, textarea")].map((field) => `${field.checked}${field.value}`),
+    ...[...document.querySelectorAll("div, ul, section")].map((area) => area.scrollLeft).filter(Boolean),
+  ].join();
 const storedState = () => JSON.stringify([api.storage(), document.cookie]);
 // Less what two renderings of one state may differ in: the order of attributes, empty ones and generated ids.
 const markup = () =>
   document.documentElement.outerHTML.replace(/<[a-z][^>]*>/g, (tag) =>
     tag.replace(/ (id="[^"]*"|class=""|style="")|url\(#[^)]*\)|>/g, "").split(" ").sort().join(),
   );
-const pageState = () => [location.href, markup(), formState(), storedState()].join();
+const pageState = () => [location.href, markup(), quietState(), storedState()].join();
 const controlAt = (spot) => {
   const hit = document.elementFromPoint(...spot);
   return hit?.closest("button, a, input, [role=button], [role=switch], [role=checkbox]") ?? hit;
@@ -53,7 +58,7 @@ const switchState = (control) => [control?.checked, ...SWITCH_ATTRIBUTES.map((na
 // What VISTA's rules compare before and after. A list that shrinks can carry the control away from the spot, so both
 // the control that was there and whatever is there now are read.
 function readingAt(spot) {
-  const states = [controlAt(spot), probe?.control].map(switchState);
+  const states = [controlAt(spot), probe?.control ?? controlAt(spot)].map(switchState);
   return {
     view: api.view(),
     html_length: document.documentElement.outerHTML.length,
@@ -93,7 +98,7 @@ api.aim = async (locator, { action, method, holdWrites, ownHosts, seeksPopout })
   // A plain link is judged by where it leads, so the costly comparison of looks is spared.
   const isPlainLink = !seeksPopout && element.closest('a[href]:not([href^="#"], [href=""], [href^="javascript:"])');
   const before = method === "person" && action !== "type" && !isPlainLink ? contents() : null;
-  probe = { element, locator, spot, ownHosts, seeksPopout, before, mutations, scrollY, form: formState(), stored: storedState() };
+  probe = { element, locator, spot, ownHosts, seeksPopout, before, mutations, scrollY, quiet: quietState(), stored: storedState() };
   probe.control = controlAt(spot);
   const field = action === "type" ? fieldOf(element) : null;
   if (field && field.type !== "file") Object.assign(probe, { field, value: field.value ?? field.innerText });
@@ -139,8 +144,8 @@ api.typeByScript = () => {
   return { ...typing, value: twin.value.slice(0, 200) };
 };
 
-api.fieldValue = () => {
-  const element = probe?.element.isConnected ? probe.element : probe && find(probe.locator);
+api.fieldValue = (locator = probe?.locator) => {
+  const element = probe?.element.isConnected ? probe.element : locator && find(locator);
   return element && fieldOf(element) ? valueOf(fieldOf(element)) : null;
 };
 
@@ -148,7 +153,7 @@ api.fieldValue = () => {
 api.undo = async () => {
   const undone = probe;
   probe = null;
-  if (!undone || storedState() !== undone.stored || ask("write")) return false;
+  if (!undone || undone.leftTo || storedState() !== undone.stored || ask("write")) return false;
   if (!navigation.entries().some(({ key }) => key === pristine.key)) return false;
   ask("stopTimers");
   ask("watchWrites", true);
@@ -162,9 +167,9 @@ api.isPristine = () => pristine?.state === pageState() && !ask("write");
 
 api.focusField = () => fieldOf(probe.element).focus({ preventScroll: true });
 
-api.outcome = async (spot, horizon) => ({
+api.outcome = async (locator, spot, horizon) => ({
   reading: readingAt(spot),
-  value: api.fieldValue(),
+  value: api.fieldValue(locator),
   has_timers: ask("hasTimers", horizon),
   ...(probe ? await visibleEffects() : { effects: {}, reacted_early: false, is_clean: false }),
 });
@@ -175,9 +180,9 @@ async function visibleEffects() {
   const stayed = !probe.navigated || probe.seeksPopout;
   if (scrolled && !probe.navigated) {
     scrollTo({ top: probe.scrollY, behavior: "instant" });
-    await api.settle({ horizon: 0, maySkip: false, minFrames: 1 });
+    await api.settle({ horizon: 0, maySkip: false });
   }
-  const touched = mutations !== probe.mutations || formState() !== probe.form;
+  const touched = mutations !== probe.mutations || quietState() !== probe.quiet;
   const effects = {
     navigated: probe.navigated,
     left_to: probe.leftTo?.slice(0, 500),
@@ -186,7 +191,6 @@ async function visibleEffects() {
     invalid: probe.invalid,
     write: ask("write") ?? undefined,
     picker: document.querySelector("select:open, input:open") !== null,
-    scrolled,
   };
   let changed = touched;
   if (probe.before && stayed) {

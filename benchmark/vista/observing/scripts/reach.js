@@ -11,6 +11,7 @@ const SPOTS = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.5, 0.25], [0.5, 0.75], [
 // Content that fades in when it is scrolled to may fade out again afterwards.
 const seenOnTour = new WeakSet();
 
+const pageScroller = () => document.scrollingElement ?? document.body ?? document.documentElement;
 const areaOf = (element) => {
   const { width, height } = element.getBoundingClientRect();
   return width * height;
@@ -77,7 +78,7 @@ function scrollToElement(element, fromTop) {
     if (across || down) move(area, across ? x - centreOf(area)[0] : 0, down ? y - centreOf(area)[1] : 0);
   }
   const [x, y] = centreOf(element);
-  move(document.scrollingElement, x < 0 || x > innerWidth ? x - innerWidth / 2 : 0, y - fromTop);
+  move(pageScroller(), x < 0 || x > innerWidth ? x - innerWidth / 2 : 0, y - fromTop);
   return () => moved.forEach(([scroller, left, top]) => scroller.scrollTo({ left, top, behavior: "instant" }));
 }
 

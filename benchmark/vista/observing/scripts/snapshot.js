@@ -98,6 +98,8 @@ api.view = () => ({
   shape: shapeOf(),
 });
 
+api.asksPassword = () => [...document.querySelectorAll("input[type=password]")].some(isRendered);
+
 // What page finding and signing in go by.
 api.outline = () => {
   const shown = (selector) => [...document.querySelectorAll(selector)].filter(isRendered);
@@ -106,7 +108,7 @@ api.outline = () => {
     headings: tidy([document.title, ...shown("h1, h2, h3").map((heading) => heading.innerText)].join(" "), 1000),
     testids: [...new Set(shown("[data-testid]").map((element) => element.dataset.testid))].slice(0, 500),
     links: [...new Set([...document.querySelectorAll("a[href]")].map(absolute))].slice(0, 500),
-    asks_password: shown("input[type=password]").length > 0,
+    asks_password: api.asksPassword(),
     is_blank: isBlank(),
   };
 };
@@ -114,7 +116,7 @@ api.outline = () => {
 // Scrolls through a long page as a reader would, which brings in lazy images and content that fades in.
 // Returns whether there was any.
 api.tour = async () => {
-  const { scrollHeight } = document.scrollingElement;
+  const { scrollHeight } = pageScroller();
   const stride = Math.max(innerHeight * 0.9, scrollHeight / MAX_TOUR_STOPS);
   const faded = [...document.querySelectorAll(MARKED)].filter((element) => isRendered(element) && !isOpaque(element));
   const lazy = document.querySelectorAll("img[loading=lazy]");
@@ -122,7 +124,7 @@ api.tour = async () => {
   if (!faded.length) return lazy.length > 0;
   for (let top = stride; top < scrollHeight - innerHeight + stride; top += stride) {
     scrollTo({ top, behavior: "instant" });
-    await api.settle({ horizon: 3000, maySkip: true, minFrames: 1 });
+    await api.settle({ horizon: 3000, maySkip: true });
     for (const element of faded) if (isOpaque(element)) selfAndParts(element).forEach((part) => seenOnTour.add(part));
   }
   scrollTo({ top: 0, behavior: "instant" });
@@ -138,6 +140,6 @@ api.snapshot = () => {
   const occurrences = new Map();
   const described = elements.map((element) => describe(element, occurrences));
   elements.forEach((element, index) => (described[index].obstacle = obstacleTo(element)));
-  const { scrollWidth, scrollHeight } = document.scrollingElement;
+  const { scrollWidth, scrollHeight } = pageScroller();
   return { elements: described, width: Math.max(scrollWidth, innerWidth), height: Math.max(scrollHeight, innerHeight) };
 };
