@@ -48,7 +48,8 @@ def place(page: MockupPage, record: PageRecord, atlas: Atlas) -> list[Placement]
     places = np.stack([aligned, designed, _from_foot(aligned, designed, page.height, record.screenshot_size[1])])
     by_place = np.stack([_scores(boxes, built, likeness) for boxes in places])
     scores = by_place.max(axis=0, initial=0) * likeness.fits
-    crowded = _crowded(built, aligned, usable.any(axis=0))
+    # Blank controls answer for no anchor, but they do make a crowd.
+    crowded = _crowded(built, aligned, (likeness.fits | likeness.is_made_for_it).any(axis=0) & reachable)
     distance = distances(aligned, built)
     # Of two equally well placed elements, the one that is surely this control wins, and then the closer fit.
     sureness = np.select(
