@@ -15,3 +15,7 @@ class PlatformFault(Exception):
 
 class MissingObservation(Exception):
     """The rules need a probe that the stored evidence lacks, so the run has to be observed again."""
+
+
+class OverBudget(Exception):
+    """The next model call could pass the cap. The run waits until staff raise it."""

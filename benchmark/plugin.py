@@ -1,12 +1,13 @@
 """What a benchmark tells the site. The queue, the leaderboard and the API work from this alone."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from benchmark.browser.options import BrowserOptions
-from benchmark.filetree import FileTree
+from benchmark.filetree import FileTree, join
+from benchmark.judging import Judge, Workload
 
 # What is being done, and the share of the whole that is finished.
 Progress = Callable[[str, float], None]
@@ -19,6 +20,17 @@ class Metric:
     meaning: str
     format_spec: str = ".3f"
     higher_is_better: bool = True
+    # For a percentage that pools items over tasks: the keys of two counts in `Scored.metrics`.
+    ratio: tuple[str, str] | None = None
+
+    def over(self, tasks: Sequence[Mapping[str, float]]) -> float | None:
+        """Its value for a round, given each task's metrics. Unknown if any task lacks it."""
+        if not tasks or not all(key in task for task in tasks for key in self.ratio or [self.key]):
+            return None
+        if self.ratio is None:
+            return sum(task[self.key] for task in tasks) / len(tasks)
+        part, whole = (sum(task[key] for task in tasks) for key in self.ratio)
+        return 100 * part / whole if whole else None
 
 
 class Item(NamedTuple):
@@ -37,6 +49,8 @@ class DatasetTask:
     definition: bytes
     items: list[Item]
     images: dict[str, Path] = field(default_factory=dict)
+    # Files for agents and judges, which are never served. Like images, they can be added later.
+    materials: Mapping[str, Path | bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -56,6 +70,8 @@ class Scored:
     report: bytes
     # Why the run scored nothing, when that is the submission's fault.
     failure: str = ""
+    # Where the submission spoke to its judge, a sentence each, for staff to review.
+    injections: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -67,19 +83,39 @@ class EvaluationRequest:
     evidence_dir: Path
     browser: BrowserOptions
     progress: Progress
+    # The task's own. Each is fetched when it is read.
+    materials: Mapping[str, bytes] = field(default_factory=dict)
+    # Set for a benchmark that has `judging`.
+    judge: Judge | None = None
+    # As intake found. Such a run is never scored as a static site.
+    needs_engine: bool = False
+    # Names this attempt, in letters and digits. Whatever it leaves in a container engine is labelled with it.
+    job: str = ""
 
 
 class Evaluator(Protocol):
     rules_version: str
 
     def read_dataset(self, folder: Path) -> Dataset | None:
-        """None if the folder holds no dataset of this benchmark; `BadInput` if it holds a broken one."""
+        """None if the folder, or lone file, holds no dataset of this benchmark; `BadInput` if a broken one."""
 
     def evaluate(self, request: EvaluationRequest) -> Scored:
         """A fault of the submission is a score; a fault of ours raises `PlatformFault`."""
 
     def rescore(self, definition: bytes, read_evidence: Callable[[str], bytes]) -> Scored:
         """Applies today's rules to stored evidence. Raises `MissingObservation` if they need more of it."""
+
+
+@dataclass(frozen=True)
+class Judging:
+    """What a benchmark adds when a paid model judges its runs."""
+
+    # By key, in a few words that can follow the judge's name. The first is `judging.FULL`.
+    modes: Mapping[str, str]
+    # Given a task's definition, the condition and the mode. Quick: the site asks it of every run.
+    workload: Callable[[bytes, str, str], Workload]
+    # Finds out when an item stopped passing, and answers in the benchmark's own encoding.
+    inquire: Callable[[EvaluationRequest, Item], bytes] | None = None
 
 
 @dataclass(frozen=True)
@@ -109,6 +145,14 @@ class FoundRun:
     has_app: bool = True
     # Why an app that may well work cannot be scored here, and what to do about it.
     obstacle: str = ""
+    # It waits for a worker that has a container engine.
+    needs_engine: bool = False
+    # What a reader of its row should know about how it was made, in a few words each.
+    labels: tuple[str, ...] = ()
+
+
+def files_under(tree: FileTree, workspace: str, task: str) -> Mapping[str, str]:
+    return {name: join(workspace, name) for name in tree.under(workspace)}
 
 
 @dataclass(frozen=True)
@@ -126,6 +170,20 @@ class RunLayout:
     example: str
     # A regular expression for the names of files that an agent must not read.
     answer_key: str
+    # Given a run's workspace and task: its files' paths in the tree, by their names once unpacked. Reads no file.
+    own_files: Callable[[FileTree, str, str], Mapping[str, str]] = files_under
+    # Given the same: more files to unpack, cut from those that runs share.
+    excerpts: Callable[[FileTree, str, str], Mapping[str, bytes]] = lambda *_: {}
+    # Given the runs and the definitions by task: the submitter's own results, by judge. Can raise `BadInput`.
+    self_reported: (
+        Callable[[FileTree, Sequence[FoundRun], Mapping[str, bytes]], Mapping[str, Mapping[FoundRun, Scored]]] | None
+    ) = None
+    # Whether a run without an agent's log is worth a warning.
+    expects_logs: bool = True
+    # Given the names of a run's own files: the folder of each static site that visitors can open, by a short label.
+    sites: Callable[[Iterable[str]], Mapping[str, str]] = lambda _: {}
+    # Given a name that such a site asks for and lacks: a file of ours to answer with.
+    stand_in: Callable[[str], Path | None] = lambda _: None
 
 
 class FigureColumn(NamedTuple):
@@ -153,5 +211,10 @@ class Benchmark:
     # What the evaluator imports late. A worker imports them once, before it forks a job.
     worker_modules: tuple[str, ...] = ()
     layout: RunLayout | None = None
+    judging: Judging | None = None
+    # Given a folder and the tasks' names: (task, name, content) of materials that can come without their dataset.
+    find_materials: Callable[[Path, Collection[str]], Iterable[tuple[str, str, bytes]]] = lambda *_: ()
+    # Given how many items a task has: what it adds to a round that left it out. None: 0 for every metric.
+    left_out: Callable[[int], Mapping[str, float]] | None = None
     # By the column's heading, in lower case.
     figure_columns: Mapping[str, FigureColumn] = field(default_factory=dict)
