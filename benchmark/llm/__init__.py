@@ -1,0 +1,1 @@
+"""The one way to a language model: LiteLLM, with time-outs, bounded retries and a budget."""
