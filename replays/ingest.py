@@ -1,6 +1,5 @@
 """From a log to a stored trajectory."""
 
-import uuid
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -73,8 +72,8 @@ def written_to(
     """Writes the log's files and fills in the trajectory, without saving it. A failure removes the files."""
     if isinstance(log, Path):
         name, side_files = name or log.name, side_files or partial(_read_beside, log)
-    trajectory.folder = f"replays/{uuid.uuid4().hex}"
-    folder = Folder(storage, trajectory.folder)
+    folder = Folder.new(storage)
+    trajectory.folder = folder.path
     try:
         with Writer(folder) as writer, log.open("rb") if isinstance(log, Path) else nullcontext(log) as file:
             totals = read_log(file, writer, name=name, side_files=side_files or no_side_files, secrets=secrets)

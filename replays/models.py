@@ -1,8 +1,14 @@
+from datetime import timedelta
+
 from django.conf import settings
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.models import AnonymousUser
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
+
+# A live trajectory that has not been updated for this long has lost its recorder.
+LONGEST_SILENCE = timedelta(seconds=60)
 
 
 class TrajectoryQuerySet(models.QuerySet["Trajectory"]):
@@ -68,6 +74,9 @@ class Trajectory(models.Model):
     notes = models.JSONField(default=list, blank=True)
 
     folder = models.CharField(max_length=100, blank=True)
+    # While its agent is at work: when it was last updated, and from how much of the log.
+    heartbeat_at = models.DateTimeField(null=True, blank=True)
+    log_bytes = models.BigIntegerField(default=0)
 
     objects = TrajectoryQuerySet.as_manager()
 
@@ -86,6 +95,15 @@ class Trajectory(models.Model):
     def step_url(self, number: int) -> str:
         """Steps count from 1."""
         return reverse("replays:step", args=[self.pk, number])
+
+    @property
+    def is_running(self) -> bool:
+        return self.heartbeat_at is not None and timezone.now() - self.heartbeat_at < LONGEST_SILENCE
+
+    @property
+    def version(self) -> str:
+        """Changes whenever a live trajectory's page would."""
+        return f"{self.log_bytes}-{self.is_running:d}"
 
     @property
     def fresh_tokens(self) -> int | None:

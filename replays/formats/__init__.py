@@ -1,7 +1,7 @@
 """One reader for each log format. Nothing here imports Django."""
 
-from replays.formats.reading import Identity, identify, read_log
+from replays.formats.reading import Identity, identify, read_log, totals_of
 from replays.formats.source import HEAD_BYTES
 from replays.formats.steps import EmptyLog, LogError
 
-__all__ = ["HEAD_BYTES", "EmptyLog", "Identity", "LogError", "identify", "read_log"]
+__all__ = ["HEAD_BYTES", "EmptyLog", "Identity", "LogError", "identify", "read_log", "totals_of"]

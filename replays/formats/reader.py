@@ -94,6 +94,7 @@ class Reader:
         self.delegations: set[int] = set()
         self.parents: set[int | None] = set()
         self.shell_folder: str | None = "."
+        self.recorded_ending: tuple[Outcome, str] | None = None
         self.begin()
 
     def feed(self, line: bytes) -> None:
@@ -109,10 +110,22 @@ class Reader:
         else:
             if isinstance(event, dict):
                 self._keep_time(event)
-            self.attempt(self.read, event, line)
+            if not self.read_recorders(event):
+                self.attempt(self.read, event, line)
             # It can be tens of megabytes, and the sink is about to need as much.
             del event
         self._hand_over()
+
+    def read_recorders(self, event: Any) -> bool:
+        """A recorder's own events, in any format: output that was not JSON, and an ending that was not clean."""
+        match event:
+            case {"type": "_raw", "raw": str(text)}:
+                self.notice(text.strip() or "Empty output", text)
+            case {"type": "_end", "outcome": "aborted" | "failed"}:
+                self.recorded_ending = event["outcome"], text_of(event.get("reason"))
+            case _:
+                return False
+        return True
 
     def attempt(self, read: Callable[[Any], bool], event: Any, line: bytes = b"") -> None:
         """An event that `read` does not know, or whose shape it does not expect, is shown raw."""
@@ -129,6 +142,9 @@ class Reader:
         self.conclude()
         for step in list(self.waiting.values()):
             self._close(step)
+        # Last, so that nothing the agent wrote can outrank it.
+        if self.recorded_ending:
+            self.end(*self.recorded_ending)
         self._hand_over()
         totals = self.totals
         if totals.wall_seconds is None:

@@ -103,6 +103,11 @@ def read_log(
     return totals
 
 
+def totals_of(file: IO[bytes], name: str = "") -> Totals:
+    """Reads a log and keeps nothing else of it."""
+    return read_log(file, _Discard(), name=name)
+
+
 def _harness(totals: Totals, name: str) -> str:
     return totals.harness or ("Antigravity" if re.search(r"(?i)antigravity|(?<![a-z])agy(?![a-z])", name) else "")
 

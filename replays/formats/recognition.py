@@ -8,6 +8,7 @@ from typing import Any
 import jiter
 
 from replays.formats.atif import AtifReader
+from replays.formats.builtin import BuiltinReader
 from replays.formats.camel import CamelReader, WorkforceReader
 from replays.formats.claude_code import ClaudeCodeReader
 from replays.formats.codex import CodexReader
@@ -19,7 +20,7 @@ from replays.formats.gemini import GeminiReader
 from replays.formats.kimi import KimiReader
 from replays.formats.reader import Reader
 from replays.formats.steps import EmptyLog, LogError
-from replays.formats.transcript import TranscriptReader
+from replays.formats.transcript import RECORDERS_LINE, TranscriptReader
 from replays.formats.values import objects_of
 
 # In the order in which they are asked: Cursor opens like Claude Code, with less.
@@ -27,6 +28,7 @@ READERS: list[type[Reader]] = [
     AtifReader,
     FronTalkReader,
     WorkforceReader,
+    BuiltinReader,
     ClaudeCodeReader,
     CursorReader,
     CodexReader,
@@ -40,6 +42,7 @@ READERS: list[type[Reader]] = [
 ]
 FORMAT_NAMES = {
     "atif": "ATIF",
+    "builtin": "Anchorboard agent",
     "camel-single": "CAMEL",
     "camel-workforce": "CAMEL workforce",
     "claude-code": "Claude Code",
@@ -93,6 +96,8 @@ def recognise(head: bytes) -> type[Reader]:
         for reader in READERS:
             if not reader.is_document and reader.recognises(event):
                 return reader
+    if RECORDERS_LINE.match(head):
+        return TranscriptReader
     if re.match(rb'\s*(?:\{\s*["}]|\[\s*[\[\]{"])', head):
         _check_syntax(head)
         known = ", ".join(name for key, name in FORMAT_NAMES.items() if key != "transcript")

@@ -1,11 +1,14 @@
 """Plain text, as Antigravity's `agy --print` writes it."""
 
+import re
 from typing import Any
 
 from replays.formats.reader import Reader
 from replays.formats.steps import Step
+from replays.formats.values import first_text, parse_event
 
 LONGEST_STEP = 6000
+RECORDERS_LINE = re.compile(rb'\s*\{"type": ?"_(?:raw|end)"')
 
 
 class TranscriptReader(Reader):
@@ -29,6 +32,11 @@ class TranscriptReader(Reader):
     def feed(self, line: bytes) -> None:
         self.line_number += 1
         text = line.decode(errors="replace").rstrip()
+        if RECORDERS_LINE.match(line) and (event := parse_event(line)):
+            self._keep_time(event)
+            if event["type"] == "_end" and self.read_recorders(event):
+                return
+            text = first_text(event, "raw").rstrip() if "raw" in event else text
         self.is_fenced ^= text.lstrip().startswith("```")
         if text or self.paragraph:
             self.paragraph.append(text)

@@ -10,6 +10,7 @@ image-N.*  as they came
 """
 
 import os
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
@@ -101,6 +102,10 @@ def block_threads() -> ThreadPoolExecutor:
 class Folder:
     def __init__(self, storage: Storage, path: str) -> None:
         self.storage, self.path = storage, path
+
+    @classmethod
+    def new(cls, storage: Storage) -> "Folder":
+        return cls(storage, f"replays/{uuid.uuid4().hex}")
 
     def write(self, name: str, data: bytes) -> None:
         self.storage.save(f"{self.path}/{name}", ContentFile(data))

@@ -33,7 +33,7 @@ def _stem(replay: Replay) -> str:
 @require_safe
 def log(request: HttpRequest, pk: int) -> StreamingHttpResponse:
     replay = open_replay(request, pk)
-    return _attachment(replay.log(), f"{_stem(replay)}.{EXTENSIONS[replay.trajectory.format]}")
+    return _attachment(replay.log(), f"{_stem(replay)}.{EXTENSIONS[replay.index.totals.format]}")
 
 
 @require_safe

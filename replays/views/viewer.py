@@ -153,10 +153,13 @@ class Viewer:
             "more_matches": self.link_to(replace(self.selection, skip=numbers[-1])) if is_capped else "",
         }
 
+    def rows_around(self, number: int) -> dict[str, Any]:
+        earlier, later = (MATCH_ROWS_BEFORE, MATCH_ROWS_AFTER) if self.selection.query else (ROWS_BEFORE, ROWS_AFTER)
+        return self.rows([*before(self.numbers, number, earlier), *after(self.numbers, number - 1, later)])
+
     def outline(self, number: int) -> dict[str, Any]:
         """The timeline, the filters and the rows around a step."""
         selection, all_rows = self.selection, self.replay.rows
-        earlier, later = (MATCH_ROWS_BEFORE, MATCH_ROWS_AFTER) if selection.query else (ROWS_BEFORE, ROWS_AFTER)
         counts = Counter(map(group_of, all_rows))
         filters = []
         for group in filter(counts.__contains__, GROUPS):
@@ -170,7 +173,7 @@ class Viewer:
                 )
             )
         bars, paths = timeline(all_rows, set(self.numbers) if selection else None)
-        return self.rows([*before(self.numbers, number, earlier), *after(self.numbers, number - 1, later)]) | {
+        return self.rows_around(number) | {
             "filters": filters,
             "bars": bars,
             "paths": paths,
@@ -183,15 +186,28 @@ class Viewer:
 @require_safe
 @cache_control(private=True, no_cache=True)
 def replay_page(request: HttpRequest, pk: int, number: int | None = None) -> HttpResponse:
-    viewer = Viewer(request, open_replay(request, pk))
-    trajectory, part = viewer.trajectory, request.GET.get("part")
+    try:
+        return _draw(Viewer(request, open_replay(request, pk)), number)
+    except FileNotFoundError:
+        # A live trajectory moved to a new folder while this one was being read.
+        return _draw(Viewer(request, open_replay(request, pk)), number)
+
+
+def _draw(viewer: Viewer, number: int | None) -> HttpResponse:
+    request, trajectory = viewer.request, viewer.trajectory
+    if (part := request.GET.get("part")) == "version":
+        return HttpResponse(trajectory.version, "text/plain")
     if (typed := whole_number(request.GET.get("step"))) is not None:
         typed = max(min(typed, trajectory.step_count), 1)
         return redirect(trajectory.step_url(typed) + viewer.link_to(viewer.selection))
     if number is None and not trajectory.step_count:
         return render(request, "replays/replay.html", viewer.common(0) | viewer.heading())
-    number = next(iter(viewer.numbers), 1) if number is None else number
+    if number is None:
+        is_followed = trajectory.is_running and not viewer.selection
+        number = trajectory.step_count if is_followed else next(iter(viewer.numbers), 1)
     context = viewer.common(number)
+    if part == "around":
+        return render(request, "replays/rows.html", context | viewer.rows_around(number))
     if part in ("earlier", "later"):
         count = MATCH_ROWS_AFTER if viewer.selection.query else ROWS_MORE
         numbers = (

@@ -1,10 +1,14 @@
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from django.db import connections
 from playwright.sync_api import expect, sync_playwright
 
 from benchmark.browser.chromium import find_chromium
+from replays.live import update_trajectory
+from replays.models import Trajectory
 from tests.replays import logs
 
 KEY = "sk-ant-api03-" + "Zq7Lm2Xv9Rt4Kp8Wn3Yb6Hd1"
@@ -170,3 +174,32 @@ def test_no_serious_accessibility_finding(visit):
         findings = Axe().run(visit(name, rest, color_scheme=scheme, bypass_csp=True)).response["violations"]
         serious = [finding for finding in findings if finding["impact"] in ("serious", "critical")]
         assert [(finding["id"], finding["nodes"][0]["html"]) for finding in serious] == []
+
+
+@pytest.mark.full
+def test_a_live_run_is_followed_until_it_is_killed(visit, tmp_path):
+    log, live = tmp_path / "events.jsonl", Trajectory(title="At work", is_public=True)
+
+    def record(*events, is_live=True):
+        with log.open("ab") as file, ThreadPoolExecutor(1) as thread:
+            file.write(logs.jsonl(events))
+            file.flush()
+            thread.submit(update_trajectory, live, log, is_live=is_live).result()
+            thread.submit(connections.close_all)
+
+    record(logs.claude_init())
+    page = visit(live.get_absolute_url())
+    expect(page.locator(".empty")).to_have_text("Waiting for the first step…")
+    record(logs.claude_text("One"))
+    page.wait_for_selector("#viewer[data-ready]")
+    record(logs.claude_text("Two"), logs.claude_text("Three"))
+    expect_step(page, 3)
+
+    page.keyboard.press("ArrowLeft")
+    expect_step(page, 2)
+    record(logs.claude_result(1), {"type": "_end", "outcome": "aborted", "reason": "Out of time"}, is_live=False)
+    expect(page.locator("#replay-head .badge")).to_have_text("Aborted")
+    expect(page.locator("#rows [data-step]")).to_have_count(5)
+    expect_step(page, 2)
+    page.get_by_role("link", name="Next error").click()
+    expect(page.locator("#step")).to_contain_text("Out of time")

@@ -23,3 +23,5 @@ export async function fragment(url, part) {
   template.innerHTML = await piece(url, part);
   return template.content;
 }
+
+export const forgetPieces = () => kept.clear();

@@ -1,13 +1,13 @@
 // The player. Every state is a URL that the server can draw whole; this makes moving between them instant.
 import { markMatches, markRow, reveal, watchEnds } from "./outline.js";
-import { fragment, piece } from "./pieces.js";
+import { forgetPieces, fragment, piece } from "./pieces.js";
 
 const STEP_MILLISECONDS = 1400;
 const SEARCH_DELAY = 180;
 const byId = (id) => document.getElementById(id);
 const viewer = byId("viewer");
 const { base } = viewer.dataset;
-const count = Number(viewer.dataset.count);
+let count = Number(viewer.dataset.count);
 const searchBox = byId("search").elements.q;
 const positionBox = byId("position").elements.step;
 const scrubber = byId("scrubber");
@@ -77,7 +77,7 @@ function settle(keepScroll) {
   if (scrubTarget === null) moveCursor(number);
   for (const [id, target] of [["previous", previous], ["next", next], ["next-error", nextError]]) {
     if (target) byId(id).href = urlOf(target);
-    else byId(id)?.removeAttribute("href");
+    else byId(id).removeAttribute("href");
   }
   const query = shown.searchParams.get("q") ?? "";
   if (document.activeElement !== searchBox) searchBox.value = query;
@@ -90,10 +90,32 @@ function settle(keepScroll) {
 
 async function refreshOutline() {
   const url = shown;
-  const content = await fragment(urlOf(step().number), "viewer").catch(() => null);
+  const content = await fragment(urlOf(step().number), "around").catch(() => null);
   if (!content || selectionOf(url) !== selectionOf(shown)) return;
-  swapOutline(content);
+  byId("rows").replaceChildren(content);
+  byId("rows").scrollTop = 0;
+  watchEnds();
   markRow(step().number);
+}
+
+// The log has grown. A reader on the last step moves on with it, and any other stays where they are.
+export async function catchUp() {
+  const [url, request, number] = [shown, latestRequest, step().number];
+  const isFollowing = Number(number) === count && !selectionOf(url).trim();
+  const response = await fetch(urlOf(number));
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const grown = page.getElementById("viewer");
+  if (!grown || request !== latestRequest) return;
+  forgetPieces();
+  count = Number(grown.dataset.count);
+  scrubber.max = positionBox.max = count;
+  byId("cursor").style.setProperty("--of", count);
+  byId("bars").setAttribute("viewBox", page.getElementById("bars").getAttribute("viewBox"));
+  for (const id of ["replay-head", "notes", "count", "next-error"]) byId(id).replaceWith(page.getElementById(id));
+  const listScroll = byId("rows").scrollTop;
+  swapOutline(page);
+  byId("rows").scrollTop = listScroll;
+  await show(isFollowing ? urlOf(count) : url, { keepScroll: true });
 }
 
 // Keys pressed faster than the server answers still each count.
