@@ -186,3 +186,15 @@ def test_a_phone_shows_rank_name_and_score_without_scrolling(visit):
         frame = page.locator(".table-frame").bounding_box()
         assert len(edges) >= 60
         assert max(edges) <= frame["x"] + frame["width"]
+
+
+@pytest.mark.full
+def test_a_choice_made_before_the_scripts_arrive_takes_effect(visit):
+    page, held = visit("/"), []
+    page.route("**/htmx*.js", lambda route: held.append(route))
+    page.goto("/boards/vista/", wait_until="commit")
+    page.get_by_label("Harness", exact=True).select_option("Copilot")
+    while not held:
+        page.wait_for_timeout(20)
+    held[0].continue_()
+    expect(page.locator(".name > a")).to_have_text(["MAI-Code-1-Flash"])
