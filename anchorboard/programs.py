@@ -18,6 +18,7 @@ from redis import RedisError
 from anchorboard.supervisor import Program, Supervisor
 from benchmark.browser.chromium import find_chromium
 from benchmark.faults import BadInput, PlatformFault
+from benchmark.jobs.equipment import EngineKeeper
 from benchmark.jobs.upkeep import keep_up, sign_off
 
 LONGEST_SOCKET_PATH = 103
@@ -59,7 +60,9 @@ def job_runners(count: int) -> list[Program]:
     except PlatformFault as error:
         raise BadInput(str(error)) from error
     options = ["--worker-class=benchmark.jobs.worker.ScoringWorker", "--skip-checks", "--verbosity=0"]
-    return [Program("worker", [*PYTHON, "anchorboard", "rqworker", *options]) for _ in range(count)]
+    return [
+        Program("worker", [*PYTHON, "anchorboard", "rqworker", *settings.RQ_QUEUES, *options]) for _ in range(count)
+    ]
 
 
 def wait_for_queue(seconds: float) -> None:
@@ -89,10 +92,13 @@ def supervising() -> Iterator[Supervisor]:
 
 
 def run_until_stopped(supervisor: Supervisor, slots: int) -> None:
+    keeper = EngineKeeper(supervisor.stopping)
+    keeper.start()
+
     def upkeep() -> None:
         try:
             close_old_connections()
-            keep_up(supervisor.name, slots)
+            keep_up(supervisor.name, slots, keeper.queues)
         except DatabaseError as error:
             logger.error("The database cannot be used; trying again. %s", error)
         except Exception:

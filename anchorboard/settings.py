@@ -1,8 +1,10 @@
 """Every setting, read once from the environment. docs/configuration.md lists the variables."""
 
-from dataclasses import asdict
+import re
+from dataclasses import asdict, replace
+from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote, urlsplit
 
 import django_stubs_ext
@@ -12,9 +14,31 @@ from csp.constants import NONE, SELF, UNSAFE_INLINE
 from anchorboard.home import prepare_home, stored_secret_key
 from benchmark.browser.options import BrowserOptions
 from benchmark.intake.limits import Limits
+from benchmark.judging import JudgeOptions
+from benchmark.sandbox.options import DockerOptions
 
 django_stubs_ext.monkeypatch()
 env = environ.FileAwareEnv()
+Options = TypeVar("Options", DockerOptions, JudgeOptions, Limits)
+
+
+def from_environment(defaults: Options, prefix: str) -> Options:
+    """Each field is read from the variable that has the prefix and its name."""
+    changes: dict[str, Any] = {}
+    for name, default in asdict(defaults).items():
+        variable = f"ANCHORBOARD_{prefix}_{name.upper()}"
+        if not (text := env.str(variable, "").strip()):
+            continue
+        try:
+            if isinstance(default, tuple):
+                changes[name] = tuple(filter(None, map(str.strip, text.split(","))))
+            else:
+                changes[name] = env.bool(variable) if isinstance(default, bool) else type(default)(text)
+        except ValueError:
+            kind = "a whole number" if isinstance(default, int) else "a number"
+            raise SystemExit(f"{variable} should be {kind}, such as {default}. It is {text}.") from None
+    return replace(defaults, **changes)
+
 
 HOME = prepare_home(env.str("ANCHORBOARD_HOME", "~/.anchorboard"))
 SCRATCH_DIR = prepare_home(str(HOME / "scratch"))
@@ -34,12 +58,18 @@ ALLOWED_HOSTS += env.list("ANCHORBOARD_HOSTS", default=[])
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
 USES_HTTPS = SITE_URL.startswith("https://")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = USES_HTTPS
+# No other host can set a cookie of such a name, not even an app under a sibling domain.
+SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = (f"{'__Host-' * USES_HTTPS}{name}" for name in ("sessionid", "csrftoken"))
 SECURE_HSTS_SECONDS = 180 * 24 * 3600 if USES_HTTPS else 0
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if USES_HTTPS else None
 SECURE_REDIRECT_EXEMPT = [r"^health/$"]
 # Joining the browsers' preload list binds a whole domain for months: that is its owner's choice, not ours.
 SILENCED_SYSTEM_CHECKS = ["security.W021"]
 ALLAUTH_TRUSTED_PROXY_COUNT = NINJA_NUM_PROXIES = env.int("ANCHORBOARD_PROXIES", int(USES_HTTPS))
+# Each submitted site is served from a host name of its own under this one.
+APPS_DOMAIN: str = env.str("ANCHORBOARD_APPS_DOMAIN", "").lower().strip("*.")
+if "/" in APPS_DOMAIN or ":" in APPS_DOMAIN or f".{urlsplit(SITE_URL).hostname}".endswith(f".{APPS_DOMAIN}"):
+    raise SystemExit("ANCHORBOARD_APPS_DOMAIN should look like apps.example.net, and not have the site under it.")
 WEB_WORKERS: int = env.int("ANCHORBOARD_WEB_WORKERS", 2)
 
 INSTALLED_APPS = [
@@ -63,6 +93,7 @@ INSTALLED_APPS = [
     "ninja",
 ]
 MIDDLEWARE = [
+    "benchmark.views.apps.app_hosts",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "anchorboard.middleware.TextGZipMiddleware",
@@ -128,7 +159,9 @@ CACHES = {
 
 REDIS_URL: str = env.str("REDIS_URL", "")
 QUEUE_SOCKET = HOME / "queue.sock"
-RQ_QUEUES = {"default": {"URL": REDIS_URL or f"unix://{quote(str(QUEUE_SOCKET))}?db=0"}}
+RQ_QUEUES = {
+    name: {"URL": REDIS_URL or f"unix://{quote(str(QUEUE_SOCKET))}?db=0"} for name in ("default", "docker", "judge")
+}
 # A run whose job has been silent for a lease is queued again.
 LEASE_SECONDS: float = env.float("ANCHORBOARD_LEASE_SECONDS", 60)
 RUN_SECONDS: int = env.int("ANCHORBOARD_RUN_SECONDS", 1800)
@@ -203,4 +236,11 @@ BROWSER = BrowserOptions(
     internet=env.bool("ANCHORBOARD_BROWSER_INTERNET", BrowserOptions.internet),
     tabs=env.int("ANCHORBOARD_BROWSER_TABS", BrowserOptions.tabs),
 )
-LIMITS = Limits(**{name: env.int(f"ANCHORBOARD_MAX_{name.upper()}", most) for name, most in asdict(Limits()).items()})
+DOCKER = from_environment(DockerOptions(site=sha256(f"{SECRET_KEY} {HOME}".encode()).hexdigest()[:12]), "DOCKER")
+JUDGE = from_environment(JudgeOptions(), "JUDGE")
+# US dollars for a million tokens in, and out. Empty: as the price lists have it.
+_judge_price = env.str("ANCHORBOARD_JUDGE_PRICE", "")
+if _judge_price and not re.fullmatch(r" *\d*\.?\d+ *, *\d*\.?\d+ *", _judge_price):
+    raise SystemExit(f"ANCHORBOARD_JUDGE_PRICE should be two numbers, such as 2.5,10. It is {_judge_price}.")
+JUDGE_PRICE: tuple[float, ...] = tuple(float(part) for part in _judge_price.split(",") if part)
+LIMITS = from_environment(Limits(), "MAX")

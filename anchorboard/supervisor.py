@@ -19,6 +19,8 @@ import psutil
 MARK = "ANCHORBOARD_WORKER_NAME"
 STOP_SECONDS = 5
 _PR_SET_PDEATHSIG = 1
+# Looked up now: after a fork, another thread may be holding the loader's lock.
+_prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
 logger = logging.getLogger(__name__)
 
 
@@ -89,8 +91,8 @@ class Supervisor:
 
 
 def _stop_with_parent() -> None:
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+    if _prctl:
+        _prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
 def _end(processes: list[psutil.Process]) -> None:

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_safe
 from anchorboard.demo.build import write_submission
 from anchorboard.first_start import SAMPLE
 from benchmark.jobs.scratch import disk_is_full
-from benchmark.models import Worker
+from benchmark.models import Queue, Worker
 
 
 @cache
@@ -49,5 +49,7 @@ def health(request: HttpRequest) -> JsonResponse:
         "disk": not disk_is_full(),
     }
     is_well = all(parts.values())
-    slots = Worker.live_slots() if parts["database"] else None
-    return JsonResponse({"ok": is_well, **parts, "worker_slots": slots}, status=200 if is_well else 503)
+    live = Worker.live_slots() if parts["database"] else None
+    names = {"worker_slots": Queue.DEFAULT, "docker_slots": Queue.DOCKER, "judge_slots": Queue.JUDGE}
+    slots = {name: None if live is None else live[queue] for name, queue in names.items()}
+    return JsonResponse({"ok": is_well, **parts, **slots}, status=200 if is_well else 503)

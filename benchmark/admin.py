@@ -11,9 +11,10 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 
 from benchmark import submissions
-from benchmark.models import ApiToken, Entrant, Flag, PublishedResult, Run, Submission, Suite, Worker
+from benchmark.models import ApiToken, Budget, Entrant, Flag, PublishedResult, Run, Submission, Suite, Worker
 from benchmark.signals import results_changed
 from benchmark.views.accounts import account_of
+from replays.models import Trajectory
 
 
 class NotAddedHere(admin.ModelAdmin[Any]):
@@ -77,6 +78,12 @@ class AccountAdmin(DeletedWhole, UserAdmin[User]):
 class SuiteAdmin(NotAddedHere):
     list_display = ["name", "slug", "benchmark", "is_demo", "hide_items", "created_at"]
     readonly_fields = ["slug", "benchmark", "checksum", "is_demo"]
+
+    def save_model(self, request: HttpRequest, obj: Suite, form: Any, change: bool) -> None:
+        obj.save()
+        # A judge's episodes quote the tests. Their replays are made again, for whoever may see them now.
+        if "hide_items" in form.changed_data:
+            Trajectory.objects.filter(episode__run__submission__suite=obj).delete()
 
 
 class RenamingForm(ModelForm[Entrant]):
@@ -155,7 +162,7 @@ class SubmissionAdmin(DeletedWhole, NotAddedHere):
 @admin.register(Run)
 class RunAdmin(NotAddedHere):
     list_display = ["id", "page", "task", "round", "status", "stage", "attempts", "worker", "heartbeat_at"]
-    list_filter = ["status", "submission__suite"]
+    list_filter = ["status", "queue", "submission__suite"]
     list_select_related = ["submission", "task"]
     fields = ["page", "task", "round", "status", "stage", "attempts", "worker", "heartbeat_at", "error", "journal"]
 
@@ -181,9 +188,26 @@ class FlagAdmin(NotAddedHere):
         return _link(flag.run.submission)
 
 
+@admin.register(Budget)
+class BudgetAdmin(NotAddedHere):
+    """A cap is changed on its submission's page."""
+
+    list_display = fields = ("page", "model", "spent_usd", "cap_usd", "calls", "is_exhausted", "approved_by")
+    list_select_related = ["submission", "approved_by"]
+
+    def page(self, budget: Budget) -> str:
+        return _link(budget.submission)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
 @admin.register(Worker)
 class WorkerAdmin(NotAddedHere):
-    list_display = readonly_fields = ("name", "slots", "heartbeat_at")
+    list_display = readonly_fields = ("name", "slots", "queues", "heartbeat_at")
 
 
 @admin.register(ApiToken)

@@ -1,9 +1,11 @@
 """Signs of cheating, for staff to review. A flag changes no score, and only staff see it."""
 
 import re
+from collections.abc import Sequence
 
 from benchmark.models import Flag, Run, Submission
 from benchmark.registry import BENCHMARKS
+from benchmark.text import storable
 from replays.bodies import Replay
 from replays.models import Trajectory
 
@@ -24,10 +26,16 @@ def flag_copies(submission: Submission) -> None:
             Flag.objects.create(run=run, kind=Flag.Kind.COPY, detail=detail)
 
 
+def flag_injections(run: Run, sentences: Sequence[str]) -> None:
+    if sentences:
+        detail = storable(" ".join(sentences))[:2000]
+        Flag.objects.get_or_create(run=run, kind=Flag.Kind.INJECTION, defaults={"detail": detail})
+
+
 def flag_answer_key(run: Run, trajectory: Trajectory) -> None:
     """Looks at what the agent asked for. A file name that merely turns up in a listing is not a reading."""
     layout = BENCHMARKS[run.submission.suite.benchmark].layout
-    if layout is None:
+    if layout is None or not layout.answer_key:
         return
     answer_key = re.compile(layout.answer_key, re.IGNORECASE)
     for step in Replay(trajectory).steps():

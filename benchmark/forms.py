@@ -1,5 +1,6 @@
 from django import forms
 
+from benchmark.faults import BadInput
 from benchmark.models import Entrant
 from benchmark.plugin import EntrantName
 
@@ -17,6 +18,18 @@ class EntrantForm(forms.Form):
 
     def entrant(self) -> EntrantName:
         return EntrantName(**{name: " ".join(value.split()) for name, value in self.cleaned_data.items()})
+
+
+class JudgeForm(forms.Form):
+    """`benchmark.budgets` checks the values, for the API too."""
+
+    mode = forms.CharField(required=False)
+    cap_usd = forms.FloatField(required=False)
+
+    def asked(self) -> tuple[str, float | None]:
+        if not self.is_valid():
+            raise BadInput("The budget should be a number of US dollars.")
+        return self.cleaned_data["mode"], self.cleaned_data["cap_usd"]
 
 
 class TokenForm(forms.Form):

@@ -16,7 +16,7 @@ class JudgeOptions:
     api_key: str = field(default="", repr=False)
     # How many episodes one job has going at a time.
     episodes: int = 16
-    timeout_seconds: float = 120
+    timeout_seconds: float = 120.0
 
 
 class Workload(NamedTuple):

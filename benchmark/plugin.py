@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 from benchmark.browser.options import BrowserOptions
 from benchmark.filetree import FileTree, join
 from benchmark.judging import Judge, Workload
+from benchmark.sandbox.options import DockerOptions
 
 # What is being done, and the share of the whole that is finished.
 Progress = Callable[[str, float], None]
@@ -89,6 +90,8 @@ class EvaluationRequest:
     judge: Judge | None = None
     # As intake found. Such a run is never scored as a static site.
     needs_engine: bool = False
+    app_ports: tuple[int, ...] = ()
+    sandbox: DockerOptions = field(default_factory=DockerOptions)
     # Names this attempt, in letters and digits. Whatever it leaves in a container engine is labelled with it.
     job: str = ""
 
@@ -147,6 +150,8 @@ class FoundRun:
     obstacle: str = ""
     # It waits for a worker that has a container engine.
     needs_engine: bool = False
+    # Where its app says that it listens, the front end first.
+    app_ports: tuple[int, ...] = ()
     # What a reader of its row should know about how it was made, in a few words each.
     labels: tuple[str, ...] = ()
 
@@ -218,3 +223,9 @@ class Benchmark:
     left_out: Callable[[int], Mapping[str, float]] | None = None
     # By the column's heading, in lower case.
     figure_columns: Mapping[str, FigureColumn] = field(default_factory=dict)
+
+    def round_metrics(self, scored: Sequence[Mapping[str, float]], left_out: Iterable[int]) -> dict[str, float]:
+        """Given the metrics of a round's runs, and the item count of each task that it lacks."""
+        zeros = dict.fromkeys(scored[0] if scored else (), 0.0)
+        tasks = [*scored, *(self.left_out(items) if self.left_out else zeros for items in left_out)]
+        return {metric.key: value for metric in self.metrics if (value := metric.over(tasks)) is not None}

@@ -8,7 +8,7 @@ from django.db.models import Sum
 from django.utils import timezone
 
 from benchmark.faults import BadInput
-from benchmark.models import DeletedRound, Run
+from benchmark.models import DeletedRound, Origin, Run
 
 
 class OverQuota(BadInput):
@@ -20,7 +20,8 @@ def runs_left(owner: User) -> int | None:
     if owner.is_staff:
         return None
     since = timezone.now() - timedelta(days=1)
-    kept = Run.objects.filter(submission__owner=owner, queued_at__gte=since).exclude(status__in=Run.RETRIABLE)
+    own = Run.objects.filter(submission__owner=owner, submission__origin=Origin.SCORED_HERE)
+    kept = own.filter(queued_at__gte=since).exclude(status__in=Run.RETRIABLE)
     deleted = DeletedRound.objects.filter(entrant__owner=owner, submitted_at__gte=since).aggregate(runs=Sum("runs"))
     return max(int(settings.LIMITS.runs_per_day - kept.count() - (deleted["runs"] or 0)), 0)
 

@@ -1,7 +1,7 @@
 """The few things that the site asks of its storage, on a disk or in a bucket alike."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
@@ -25,6 +25,25 @@ def store_file(name: str, path: Path) -> str:
 def read_bytes(name: str) -> bytes:
     with default_storage.open(name) as file:
         return bytes(file.read())
+
+
+class StoredFiles(Mapping[str, bytes]):
+    """Given storage names by key, it fetches each file when it is asked for."""
+
+    def __init__(self, names: Mapping[str, str]) -> None:
+        self._names = names
+
+    def __getitem__(self, key: str) -> bytes:
+        return read_bytes(self._names[key])
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
 def list_folder(folder: str) -> tuple[list[str], list[str]]:

@@ -6,6 +6,11 @@ def decode_text(data: bytes) -> str:
     return str(from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best() or "")
 
 
+def storable(text: str) -> str:
+    """Messages can quote a submitted page, and databases refuse NUL and half an emoji."""
+    return text.replace("\0", "").encode(errors="replace").decode()
+
+
 def as_text_cell(text: str) -> str:
     """For a CSV cell: a spreadsheet would run a text that starts like a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text

@@ -32,10 +32,15 @@ def run_detail(request: HttpRequest, id: int) -> dict[str, Any]:
     if status.evaluation and (request.user.is_staff or not run.submission.suite.hide_items):
         by_metric = status.evaluation.item_scores
         items = [
-            {"group": group, "id": item, "kind": kind, "scores": {key: by_metric[key][index] for key in by_metric}}
+            {"group": group, "id": item, "kind": kind, "scores": _scores_at(by_metric, index)}
             for index, (group, item, kind) in enumerate(run.task.items)
         ]
     return schemas.describe_run(status) | {"submission": run.submission_id, "items": items}
+
+
+def _scores_at(by_metric: dict[str, list[float]], index: int) -> dict[str, float]:
+    """A quick mode leaves items unjudged."""
+    return {key: scores[index] for key, scores in by_metric.items() if scores[index:] and scores[index] is not None}
 
 
 @router.get("/runs/{int:id}/steps", response=schemas.Steps)

@@ -9,6 +9,7 @@ from ninja import Field, File, Form, Router, Status, UploadedFile
 from benchmark import submissions
 from benchmark.api import schemas
 from benchmark.api.auth import ANYONE, Token, UploaderToken
+from benchmark.budgets import request_judging
 from benchmark.faults import BadInput
 from benchmark.forms import EntrantForm
 from benchmark.intake import uploads
@@ -49,7 +50,7 @@ def submit(request: HttpRequest, archive: File[UploadedFile], details: Form[sche
     try:
         if not form.is_valid():
             raise BadInput(" ".join(f"The entrant's {name}: {errors[0]}" for name, errors in form.errors.items()))
-        submission = uploads.confirm(upload, form.entrant())
+        submission = uploads.confirm(upload, form.entrant(), details.mode, details.judge_budget)
     finally:
         uploads.discard(upload)
     if details.publish:
@@ -57,7 +58,7 @@ def submit(request: HttpRequest, archive: File[UploadedFile], details: Form[sche
             submissions.set_public(submission, True)
         except BadInput as refusal:
             findings.warnings.append(str(refusal))
-    return Status(201, schemas.describe(submission) | {"warnings": findings.warnings})
+    return Status(201, schemas.describe(submission, request.user) | {"warnings": findings.warnings})
 
 
 @router.get("/submissions", response=list[schemas.SubmissionSummary])
@@ -69,7 +70,15 @@ def list_submissions(request: HttpRequest, offset: Offset = 0, limit: Limit = 50
 
 @router.get("/submissions/{int:id}", auth=ANYONE, response=schemas.SubmissionOut)
 def status(request: HttpRequest, id: int) -> dict[str, Any]:
-    return schemas.describe(get_object_or_404(Submission.objects.visible_to(request.user), pk=id))
+    return schemas.describe(get_object_or_404(Submission.objects.visible_to(request.user), pk=id), request.user)
+
+
+@router.post("/submissions/{int:id}/judge", response=schemas.SubmissionOut)
+def judge(request: HttpRequest, id: int, asked: Form[schemas.JudgeRequest]) -> dict[str, Any]:
+    """Asks for judging in a mode. Staff start it, or raise its cap, by giving a budget."""
+    submission = get_object_or_404(Submission.objects.managed_by(request.user), pk=id)
+    request_judging(submission, asked.mode or submission.mode, asked.judge_budget, account_of(request))
+    return schemas.describe(submission, request.user)
 
 
 @router.post("/submissions/{int:id}/{action}", response=schemas.SubmissionOut)
@@ -83,7 +92,7 @@ def act(request: HttpRequest, id: int, action: Literal["publish", "withdraw", "c
             submissions.cancel(submission)
         case "retry":
             submissions.retry(submission, account_of(request))
-    return schemas.describe(submission)
+    return schemas.describe(submission, request.user)
 
 
 @router.delete("/submissions/{int:id}", response={204: None})

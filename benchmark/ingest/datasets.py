@@ -1,6 +1,7 @@
 """A benchmark's tasks become a suite."""
 
 import hashlib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,6 +32,7 @@ def _store(benchmark: Benchmark, dataset: Dataset, is_demo: bool) -> IngestedSui
     folder = f"suites/{dataset.checksum[:16]}"
     definitions = [_keep(folder, task.definition, "") for task in dataset.tasks]
     images = [{page: _keep_image(folder, file) for page, file in task.images.items()} for task in dataset.tasks]
+    materials = [{name: _keep_material(folder, kept) for name, kept in t.materials.items()} for t in dataset.tasks]
     new_images = 0
     with transaction.atomic():
         suite, is_new = Suite.objects.get_or_create(
@@ -48,15 +50,30 @@ def _store(benchmark: Benchmark, dataset: Dataset, is_demo: bool) -> IngestedSui
                     "items": source.items,
                 },
             )
-            if added := dict(images[position].items() - task.images.items()):
-                new_images += len(added)
-                task.images |= added
-                task.save(update_fields=["images"])
+            if images[position] or materials[position]:
+                new_images += len(images[position].items() - task.images.items())
+                task.images |= images[position]
+                task.materials |= materials[position]
+                task.save(update_fields=["images", "materials"])
     return IngestedSuite(suite, is_new, new_images)
+
+
+def ingest_materials(folder: Path, suites: Iterable[Suite]) -> Iterator[tuple[Suite, int]]:
+    """Yields each suite that the folder has materials for, and how many of its tasks they are for."""
+    for suite in suites:
+        tasks, served = {task.name: task for task in suite.tasks.defer("items")}, set()
+        for name, key, content in BENCHMARKS[suite.benchmark].find_materials(folder, tasks):
+            tasks[name].materials[key] = _keep_material(f"suites/{suite.checksum[:16]}", content)
+            tasks[name].save(update_fields=["materials"])
+            served.add(name)
+        if served:
+            yield suite, len(served)
 
 
 def _names(benchmark: Benchmark, dataset: Dataset, is_demo: bool) -> dict[str, str]:
     slug, name = ("demo", "Demo") if is_demo else (benchmark.key, benchmark.name)
+    if is_demo and Suite.objects.filter(slug=slug).exclude(benchmark=benchmark.key).exists():
+        slug, name = f"demo-{benchmark.key}", f"{benchmark.name} demo"
     if Suite.objects.filter(slug=slug).exists():
         version = dataset.checksum[:8]
         slug, name = f"{slug}-{version}", f"{name} ({version})"
@@ -67,6 +84,10 @@ def _keep_image(folder: str, image: Path) -> str:
     with image.open("rb") as file:
         check_pixels(str(image), file, settings.LIMITS.image_pixels)
     return _keep(folder, image.read_bytes(), image.suffix.lower())
+
+
+def _keep_material(folder: str, material: Path | bytes) -> str:
+    return _keep(folder, material.read_bytes() if isinstance(material, Path) else material, "")
 
 
 def _keep(folder: str, data: bytes, suffix: str) -> str:

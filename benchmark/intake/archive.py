@@ -8,14 +8,14 @@ import unicodedata
 import zipfile
 import zlib
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import IO, Any, cast
 
 from benchmark.faults import BadInput
-from benchmark.filetree import SKIPPED, FileTree, join
+from benchmark.filetree import SKIPPED, FileTree
 from benchmark.intake.limits import Limits
 
 # A small zip of repetitive text can have any ratio, and harms nobody.
@@ -44,6 +44,7 @@ class Archive:
         self._source = source
         self._limits = limits
         self._entries: dict[str, zipfile.ZipInfo] = {}
+        self._folders: list[str] = []
         self.skipped_files = 0
         links = self._list()
         self._follow(links)
@@ -51,18 +52,30 @@ class Archive:
         self.tree = FileTree(re.sub(r"(?i)\.zip$", "", name), self._entries, self._open)
         self._check_clashes()
 
-    def extract(self, folder: str, destination: Path) -> None:
-        """Writes plain files only: never a link, a device or a mode."""
+    def extract(self, files: Mapping[str, str], destination: Path) -> None:
+        """Given paths in the zip by name. Writes plain files only: never a link, a device or a special mode."""
         destination.mkdir(parents=True, exist_ok=True)
-        for path in self.tree.under(folder):
-            target = destination / path
+        for name, path in files.items():
+            target = destination / name
             target.parent.mkdir(parents=True, exist_ok=True)
-            with self._open(join(folder, path)) as source, target.open("wb") as copy:
+            with self._open(path) as source, target.open("wb") as copy:
                 shutil.copyfileobj(source, copy)
+            # A container may run it as its entry point.
+            if self._entries[path].external_attr >> 16 & stat.S_IXUSR:
+                target.chmod(0o755)
 
-    def fingerprint(self, folder: str) -> str:
-        """Made from the zip's own checksums, so it needs no unpacking. Empty for an empty folder."""
-        entries = [(path, self._entries[join(folder, path)]) for path in self.tree.under(folder)]
+    def make_folders(self, folder: str, destination: Path) -> None:
+        """The empty ones too, which a Dockerfile may copy."""
+        top = f"{folder}/" if folder else ""
+        for path in self._folders:
+            if path.startswith(top) and path.count("/") < MOST_DEPTH:
+                # One that a file is in the way of, or whose name is too long, holds nothing that could be lost.
+                with suppress(OSError):
+                    (destination / path.removeprefix(top)).mkdir(parents=True, exist_ok=True)
+
+    def fingerprint(self, files: Mapping[str, str]) -> str:
+        """Made from the zip's own checksums, so it needs no unpacking. Empty for no files."""
+        entries = [(name, self._entries[path]) for name, path in sorted(files.items())]
         listing = "".join(f"{path}\0{entry.CRC}\0{entry.file_size}\0" for path, entry in entries)
         return sha256(listing.encode()).hexdigest() if entries else ""
 
@@ -75,12 +88,14 @@ class Archive:
             name = _decoded_name(entry)
             if _OUTSIDE.search(name):
                 raise BadInput(f"The path {name[:200]} leaves the zip's folder.")
-            if name.endswith("/") or stat.S_ISDIR(entry.external_attr >> 16):
-                continue
+            is_folder = name.endswith("/") or stat.S_ISDIR(entry.external_attr >> 16)
             if _SKIPPED.search(f"/{name.lower()}/"):
-                self.skipped_files += 1
+                self.skipped_files += not is_folder
                 continue
             path = posixpath.normpath(name)
+            if is_folder:
+                self._folders.append(path)
+                continue
             _check_entry(path, entry)
             (links if stat.S_ISLNK(entry.external_attr >> 16) else self._entries)[path] = entry
         return links

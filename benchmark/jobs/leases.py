@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import Generic, TypeVar
 
 from django.conf import settings
 from django.db import DatabaseError, connection, transaction
@@ -13,23 +14,29 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from benchmark.jobs.queue import is_due
-from benchmark.models import Run
+from benchmark.models import Inquiry, Run
 from benchmark.signals import results_changed
+from benchmark.text import storable
 
 JOURNAL_LINES = 300
+Work = TypeVar("Work", Run, Inquiry)
 logger = logging.getLogger(__name__)
 
 
-class Lease:
-    def __init__(self, run: Run) -> None:
-        self.run = run
-        self._stage, self._progress = run.stage, run.progress
-        self._journal = run.journal.splitlines()
+def is_live(token: str) -> bool:
+    return any(model.objects.filter(status=Run.Status.RUNNING, lease=token).exists() for model in (Run, Inquiry))
+
+
+class Lease(Generic[Work]):
+    def __init__(self, job: Work) -> None:
+        self.job: Work = job
+        self._stage, self._progress = job.stage, job.progress
+        self._journal = job.journal.splitlines()
 
     @classmethod
-    def claim(cls, run_id: int) -> "Lease | None":
+    def claim(cls, model: type[Work], pk: int) -> "Lease[Work] | None":
         token, now = uuid.uuid4().hex, timezone.now()
-        Run.objects.filter(is_due(), pk=run_id).update(
+        model.objects.filter(is_due(), pk=pk).update(
             status=Run.Status.RUNNING,
             lease=token,
             worker=settings.WORKER_NAME,
@@ -39,23 +46,23 @@ class Lease:
             stage="",
             progress=0,
         )
-        run = Run.objects.filter(pk=run_id, lease=token).select_related("submission__suite", "task").first()
-        return cls(run) if run else None
+        job = model.objects.filter(pk=pk, lease=token).first()
+        return cls(job) if job else None
 
     @property
-    def held(self) -> QuerySet[Run]:
-        """The run, for as long as this lease holds it."""
-        return Run.objects.filter(pk=self.run.pk, lease=self.run.lease, status=Run.Status.RUNNING)
+    def held(self) -> QuerySet[Work]:
+        """Its row, for as long as this lease holds it."""
+        return type(self.job).objects.filter(pk=self.job.pk, lease=self.job.lease, status=Run.Status.RUNNING)
 
     def report(self, stage: str, progress: float) -> None:
         """Touches no database, so it can be called from the browser's thread."""
-        stage = _storable(stage)[:200]
+        stage = _one_line(stage)[:200]
         if stage != self._stage:
             self.note(stage)
         self._stage, self._progress = stage, progress
 
     def note(self, line: str) -> None:
-        self._journal.append(f"{timezone.now():%H:%M:%S}  {_storable(line)[:1000]}")
+        self._journal.append(f"{timezone.now():%H:%M:%S}  {_one_line(line)[:1000]}")
 
     @contextmanager
     def kept_alive(self, on_loss: Callable[[], None]) -> Iterator[None]:
@@ -77,7 +84,7 @@ class Lease:
                 ):
                     on_loss()
             except DatabaseError as error:
-                logger.warning("Run %s: no heartbeat. %s", self.run.pk, error)
+                logger.warning("Job %s: no heartbeat. %s", self.job.pk, error)
                 connection.close()
         connection.close()
 
@@ -89,23 +96,22 @@ class Lease:
         changes = {"lease": "", "stage": "", "progress": 0, "journal": self._text()} | changes
         return bool(self.held.update(status=status, **changes))
 
-    def hand_back(self, reason: str) -> None:
+    def hand_back(self, reason: str, status: Run.Status = Run.Status.QUEUED) -> None:
         """For a stop that says nothing about the run, so it costs no attempt."""
         self.note(reason)
-        self.end(Run.Status.QUEUED, stage=reason, attempts=F("attempts") - 1)
+        self.end(status, stage=reason, attempts=F("attempts") - 1)
 
     def fail(self, reason: str, *, is_final: bool = False) -> None:
         """A fault of ours: the run is tried again after a pause that grows, a bounded number of times."""
-        self.note(reason := _storable(reason)[:1000])
-        if not is_final and self.run.attempts < settings.RUN_ATTEMPTS:
-            pause = timedelta(seconds=settings.LEASE_SECONDS / 12 * self.run.attempts**2)
+        self.note(reason := _one_line(reason)[:1000])
+        if not is_final and self.job.attempts < settings.RUN_ATTEMPTS:
+            pause = timedelta(seconds=settings.LEASE_SECONDS / 12 * self.job.attempts**2)
             self.end(Run.Status.QUEUED, stage="Will be tried again", error=reason, not_before=timezone.now() + pause)
             return
         with transaction.atomic():
             if self.end(Run.Status.ERROR, error=reason):
-                results_changed.send(Run, entrant_id=self.run.submission.entrant_id)
+                results_changed.send(Run, entrant_id=self.job.submission.entrant_id)
 
 
-def _storable(text: str) -> str:
-    """Messages can quote a submitted page, and databases refuse NUL and half an emoji."""
-    return " ".join(text.replace("\0", "").encode(errors="replace").decode().split())
+def _one_line(text: str) -> str:
+    return " ".join(storable(text).split())

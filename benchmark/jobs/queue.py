@@ -15,8 +15,9 @@ from django.db.models import Q
 from django.utils import timezone
 from redis import RedisError
 
-from benchmark.models import Run, Worker
+from benchmark.models import Inquiry, Queue, Run, Worker
 
+FUNCTIONS = {"run": "benchmark.jobs.scoring.score_run", "inquiry": "benchmark.jobs.scoring.answer_inquiry"}
 logger = logging.getLogger(__name__)
 
 
@@ -24,35 +25,44 @@ def is_due() -> Q:
     return Q(status=Run.Status.QUEUED) & (Q(not_before=None) | Q(not_before__lte=timezone.now()))
 
 
-def enqueue(run_id: int) -> None:
-    django_rq.get_queue().enqueue(
-        "benchmark.jobs.scoring.score_run",
-        run_id,
-        job_id=f"run-{run_id}-{uuid.uuid4().hex[:8]}",
-        job_timeout=settings.RUN_SECONDS,
+def attempt_seconds(queue: str) -> int:
+    """An app under Docker is pulled, built and started before the time for scoring it begins."""
+    start_up = 2 * settings.DOCKER.build_seconds + settings.DOCKER.start_seconds if queue == Queue.DOCKER else 0
+    return int(settings.RUN_SECONDS + start_up)
+
+
+def _enqueue(kind: str, pk: int, queue: str) -> None:
+    django_rq.get_queue(queue).enqueue(
+        FUNCTIONS[kind],
+        pk,
+        job_id=f"{kind}-{pk}-{uuid.uuid4().hex[:8]}",
+        job_timeout=attempt_seconds(queue),
         result_ttl=0,
         failure_ttl=24 * 3600,
     )
 
 
-def enqueued_runs() -> list[int]:
-    """In the order in which workers will take them."""
-    return [int(job.split("-")[1]) for job in django_rq.get_queue().get_job_ids() if job.startswith("run-")]
+def enqueued(kind: str) -> list[int]:
+    """Queue by queue, in the order in which workers will take them."""
+    jobs = (job for queue in Queue.values for job in django_rq.get_queue(queue).get_job_ids())
+    return [int(job.split("-")[1]) for job in jobs if job.startswith(f"{kind}-")]
 
 
 def dispatch() -> None:
     """Safe to call at any time and from anywhere. At worst a run gets two jobs, of which one does nothing."""
     runs = Run.objects.filter(is_due() | Q(status=Run.Status.RUNNING)).order_by("pk")
-    by_submission: dict[int, list[tuple[int, str]]] = defaultdict(list)
+    lines: dict[tuple[int, str], list[tuple[int, str]]] = defaultdict(list)
     try:
-        enqueued = set(enqueued_runs())
-        for submission, run, status in runs.values_list("submission", "pk", "status"):
-            by_submission[submission].append((run, status))
-        slots = max(Worker.live_slots(), 1)
-        for own in by_submission.values():
-            idle = [run for run, status in own if status == Run.Status.QUEUED and run not in enqueued]
-            for run in idle[: max(slots - (len(own) - len(idle)), 0)]:
-                enqueue(run)
+        for inquiry in Inquiry.objects.filter(is_due()).exclude(pk__in=enqueued("inquiry")):
+            _enqueue("inquiry", inquiry.pk, inquiry.queue)
+        out = set(enqueued("run"))
+        for submission, queue, run, status in runs.values_list("submission", "queue", "pk", "status"):
+            lines[submission, queue].append((run, status))
+        slots = Worker.live_slots()
+        for (_, queue), own in lines.items():
+            idle = [run for run, status in own if status == Run.Status.QUEUED and run not in out]
+            for run in idle[: max(max(slots[queue], 1) - (len(own) - len(idle)), 0)]:
+                _enqueue("run", run, queue)
     except RedisError as error:
         logger.warning("The queue cannot be reached; runs wait in the database. %s", error)
 

@@ -46,12 +46,7 @@ def _rescore(run: Run, evaluator: Evaluator) -> str:
         scored = evaluator.rescore(run.task.read_definition(), lambda name: read_bytes(f"{last.evidence}/{name}"))
     except (MissingObservation, FileNotFoundError):
         with transaction.atomic():
-            again = {
-                "status": Run.waiting_status(run.submission.owner),
-                "attempts": 0,
-                "progress": 0,
-                "not_before": None,
-            }
+            again = Run.afresh(run.submission.waiting_status())
             Run.objects.filter(pk=run.pk, status=Run.Status.SCORED).update(**again)
             results_changed.send(Run, entrant_id=run.submission.entrant_id)
         return "queued"

@@ -1,29 +1,14 @@
-from django.contrib.auth.models import User
 from django.db import models
-from django.utils import timezone
 
-from benchmark.models.accounts import is_approved
+from benchmark.models.entrants import Origin
+from benchmark.models.jobs import Job
 from benchmark.models.submissions import DeletedRound, Submission
 from benchmark.models.suites import Task
 from replays.models import Trajectory
 
 
-class Run(models.Model):
+class Run(Job):
     """One entrant's attempt at one task. A round is the runs that share a submission, a condition and a number."""
-
-    class Status(models.TextChoices):
-        # Until staff approve its owner's account.
-        HELD = "held"
-        QUEUED = "queued"
-        RUNNING = "running"
-        SCORED = "scored"
-        # Our fault, after every retry. It holds the entry out of the ranking.
-        ERROR = "error"
-        # By its owner. It holds the entry out of the ranking too.
-        CANCELLED = "cancelled"
-
-    UNFINISHED = (Status.HELD, Status.QUEUED, Status.RUNNING)
-    RETRIABLE = (Status.ERROR, Status.CANCELLED)
 
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="runs")
     task = models.ForeignKey(Task, models.PROTECT, related_name="runs")
@@ -35,22 +20,14 @@ class Run(models.Model):
     # Of the workspace's file names and contents.
     fingerprint = models.CharField(max_length=64, blank=True, db_index=True)
     front_end_only = models.BooleanField(default=False)
+    # These two are `benchmark.plugin.FoundRun`'s.
+    labels = models.JSONField(default=list, blank=True)
+    app_ports = models.JSONField(default=list, blank=True)
+    # By label, the folder of each static site that visitors can open.
+    sites = models.JSONField(default=dict, blank=True)
+    # A zip in storage of its own files, cut from the submission's when somebody first asks for one.
+    files = models.CharField(max_length=300, blank=True)
     trajectory = models.ForeignKey(Trajectory, models.SET_NULL, null=True, blank=True, related_name="+")
-
-    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
-    stage = models.CharField(max_length=200, blank=True)
-    progress = models.FloatField(default=0)
-    attempts = models.PositiveIntegerField(default=0)
-    # Names the job that holds the run. Only that job's writes count.
-    lease = models.CharField(max_length=32, blank=True)
-    worker = models.CharField(max_length=200, blank=True)
-    queued_at = models.DateTimeField(default=timezone.now)
-    not_before = models.DateTimeField(null=True, blank=True)
-    started_at = models.DateTimeField(null=True, blank=True)
-    heartbeat_at = models.DateTimeField(null=True, blank=True)
-    # What its jobs did, a line a stage.
-    journal = models.TextField(blank=True)
-    error = models.TextField(blank=True)
 
     class Meta:
         constraints = [
@@ -59,11 +36,6 @@ class Run(models.Model):
 
     def __str__(self) -> str:
         return f"{self.task}, round {self.round}"
-
-    @classmethod
-    def waiting_status(cls, owner: User | None) -> "Run.Status":
-        """Every way onto the queue asks here."""
-        return cls.Status.QUEUED if is_approved(owner) else cls.Status.HELD
 
     @property
     def storage_folder(self) -> str:
@@ -74,7 +46,7 @@ def rounds_scored(entrant_id: int, suite_id: int, condition: str) -> int:
     """Published, private and deleted rounds alike, so that showing only the best of them cannot be hidden."""
     kept = Run.objects.filter(
         submission__entrant=entrant_id, submission__suite=suite_id, condition=condition, evaluations__isnull=False
-    )
+    ).filter(submission__origin=Origin.SCORED_HERE)
     deleted = DeletedRound.objects.filter(entrant=entrant_id, suite=suite_id, condition=condition)
     return kept.values("submission", "round").distinct().count() + deleted.count()
 
@@ -85,6 +57,7 @@ class Flag(models.Model):
     class Kind(models.TextChoices):
         COPY = "copy", "same workspace as another account's"
         ANSWER_KEY = "answer key", "read the answer key"
+        INJECTION = "injection", "told the judge what to answer"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="flags")
     kind = models.CharField(max_length=20, choices=Kind)

@@ -3,7 +3,9 @@ from django.contrib.auth.models import AbstractBaseUser, AnonymousUser
 from django.db import models
 from django.urls import reverse
 
+from benchmark.models.accounts import is_approved
 from benchmark.models.entrants import Entrant, Origin
+from benchmark.models.jobs import Job
 from benchmark.models.suites import Suite
 
 Visitor = AbstractBaseUser | AnonymousUser
@@ -36,6 +38,14 @@ class Submission(models.Model):
     archive = models.FileField(max_length=300, blank=True)
     name = models.CharField(max_length=255)
     created_at = models.DateTimeField(auto_now_add=True)
+    # For self-reported results: the submission whose zip they were in.
+    came_with = models.OneToOneField("self", models.CASCADE, null=True, blank=True, related_name="self_reported")
+
+    # Where a paid model judges: how much of it is judged, and each mode's `benchmark.judging.Workload`.
+    mode = models.CharField(max_length=20, blank=True)
+    workloads = models.JSONField(default=dict, blank=True)
+    # What its evaluations will have as their `judge`. Empty while it waits for a budget.
+    judge = models.CharField(max_length=200, blank=True)
 
     objects = SubmissionQuerySet.as_manager()
 
@@ -48,6 +58,11 @@ class Submission(models.Model):
     @property
     def storage_folder(self) -> str:
         return f"submissions/{self.pk}"
+
+    def waiting_status(self) -> Job.Status:
+        """Every way onto the queue asks here."""
+        is_paid_for = not self.mode or (self.judge and not self.budget.is_exhausted)
+        return Job.Status.QUEUED if is_paid_for and is_approved(self.owner) else Job.Status.HELD
 
 
 class Upload(models.Model):

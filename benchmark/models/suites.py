@@ -1,4 +1,8 @@
+from collections.abc import Mapping
+
 from django.db import models
+
+from benchmark.storage import StoredFiles
 
 
 class Suite(models.Model):
@@ -28,6 +32,8 @@ class Task(models.Model):
     items = models.JSONField(default=list)
     # Storage names by page. Images can be added later without making a new suite.
     images = models.JSONField(default=dict, blank=True)
+    # Likewise by name: what agents and judges are given. They are never served.
+    materials = models.JSONField(default=dict, blank=True)
 
     class Meta:
         ordering = ["position"]
@@ -39,3 +45,6 @@ class Task(models.Model):
     def read_definition(self) -> bytes:
         with self.definition.open() as file:
             return bytes(file.read())
+
+    def read_materials(self) -> Mapping[str, bytes]:
+        return StoredFiles(self.materials)

@@ -45,5 +45,5 @@ def approve(request: HttpRequest, pk: int) -> HttpResponse:
     if not request.user.is_staff:
         raise Http404
     submissions.approve(user := get_object_or_404(User, pk=pk))
-    messages.success(request, f"{user} is approved, and their runs are queued.")
+    messages.success(request, f"{user} is approved, and their runs can start.")
     return redirect("benchmark:submissions")

@@ -4,7 +4,7 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.core.paginator import Paginator
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
@@ -12,14 +12,19 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from benchmark import submissions
+from benchmark.budgets import request_judging
 from benchmark.faults import BadInput
+from benchmark.forms import JudgeForm
 from benchmark.jobs.status import own_submissions, state_of, status_of
-from benchmark.models import Flag, Run, Submission, Upload
+from benchmark.models import Budget, Flag, Run, Submission, Upload, is_approved
 from benchmark.registry import BENCHMARKS
 from benchmark.storage import open_in_place
 from benchmark.views.accounts import account_of
+from benchmark.views.judging import figures, judge_choices
 
 PAGE_SIZE = 50
+# A larger submission shows the logs of its unscored runs alone.
+MOST_JOURNALS = 30
 
 
 def _managed(request: HttpRequest, pk: int) -> Submission:
@@ -37,7 +42,10 @@ def listing(request: HttpRequest) -> HttpResponse:
         "uploads": Upload.objects.filter(owner=user).defer("findings").order_by("-pk"),
     }
     if user.is_staff:
-        waiting = User.objects.filter(submission__runs__status=Run.Status.HELD)
+        waiting = User.objects.filter(submission__runs__status=Run.Status.HELD, approval=None, is_staff=False)
+        unpaid = Submission.objects.filter(Q(judge="") | Q(budget__is_exhausted=True), runs__status=Run.Status.HELD)
+        unpaid = unpaid.exclude(mode="").exclude(owner__in=waiting.values("pk"))
+        context["unpaid"] = unpaid.distinct().select_related("entrant", "owner").order_by("pk")
         context["waiting"] = waiting.annotate(held=Count("submission__runs")).order_by("pk")
         context["open_flags"] = Flag.objects.filter(reviewed=False).count()
     return render(request, "benchmark/submissions.html", context)
@@ -48,14 +56,24 @@ def listing(request: HttpRequest) -> HttpResponse:
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     visible = Submission.objects.visible_to(request.user).select_related("entrant", "suite", "owner")
     submission = get_object_or_404(visible, pk=pk)
-    status, metrics = status_of(submission), BENCHMARKS[submission.suite.benchmark].metrics
-    scores: list[dict[str, float]] = [row.evaluation.metrics if row.evaluation else {} for row in status.runs]
-    figures = [[format(own[m.key], m.format_spec) if m.key in own else "–" for m in metrics] for own in scores]
+    status, benchmark = status_of(submission), BENCHMARKS[submission.suite.benchmark]
+    budget = Budget.objects.filter(submission=submission).first()
+    related = visible.filter(Q(came_with=submission) | Q(self_reported=submission))
     context = {
         "submission": submission,
         "status": status,
-        "metrics": metrics,
-        "rows": list(zip(status.runs, figures, strict=True)),
+        "metrics": benchmark.metrics,
+        "rows": [(row, figures(benchmark, row.evaluation.metrics if row.evaluation else {})) for row in status.runs],
+        "totals": [(total, figures(benchmark, total.metrics)) for total in status.totals],
+        "journals": [
+            row.run
+            for row in status.runs
+            if row.run.journal and (len(status.runs) <= MOST_JOURNALS or row.run.status != Run.Status.SCORED)
+        ][:MOST_JOURNALS],
+        "is_approved": is_approved(submission.owner),
+        "related": related.first(),
+        "budget": budget,
+        "choices": judge_choices(benchmark, submission.workloads, submission.mode, budget),
         "has_conditions": len({row.run.condition for row in status.runs}) > 1,
         "can_manage": Submission.objects.managed_by(request.user).filter(pk=pk).exists(),
         "flags": Flag.objects.filter(run__submission=submission).select_related("run__task")
@@ -70,13 +88,14 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 def act(request: HttpRequest, pk: int, action: str) -> HttpResponse:
     submission = _managed(request, pk)
     try:
-        messages.success(request, _perform(action, submission, account_of(request)))
+        messages.success(request, _perform(action, submission, request))
     except BadInput as error:
         messages.error(request, str(error))
     return redirect(submission)
 
 
-def _perform(action: str, submission: Submission, user: User) -> str:
+def _perform(action: str, submission: Submission, request: HttpRequest) -> str:
+    user = account_of(request)
     match action:
         case "publish":
             submissions.set_public(submission, True)
@@ -90,6 +109,10 @@ def _perform(action: str, submission: Submission, user: User) -> str:
         case "retry":
             count = submissions.retry(submission, user)
             return f"{count} run{pluralize(count)} will be tried again."
+        case "judge":
+            mode, cap_usd = JudgeForm(request.POST).asked()
+            request_judging(submission, mode, cap_usd, user)
+            return "It waits for staff to give it a budget." if cap_usd is None else f"The cap is ${cap_usd:,.2f}."
     raise Http404
 
 

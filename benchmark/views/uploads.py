@@ -13,13 +13,14 @@ from django.views.decorators.csrf import csrf_exempt, csrf_protect, requires_csr
 from django.views.decorators.http import require_http_methods, require_POST
 
 from benchmark.faults import BadInput
-from benchmark.forms import EntrantForm
+from benchmark.forms import EntrantForm, JudgeForm
 from benchmark.intake import uploads
 from benchmark.intake.checks import Findings
-from benchmark.models import Entrant, Suite, Upload, is_approved
+from benchmark.models import Entrant, Queue, Suite, Upload, Worker, is_approved
 from benchmark.quota import OverQuota, runs_left
 from benchmark.registry import BENCHMARKS
 from benchmark.views.accounts import account_of
+from benchmark.views.judging import figures, judge_choices
 
 
 # The CSRF check reads the whole body, so it comes after the checks that need none of it: see `_receive`.
@@ -86,20 +87,24 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
     form = EntrantForm(request.POST or None, initial=asdict(findings.entrant))
     if form.is_valid():
         try:
-            return redirect(uploads.confirm(draft, form.entrant()))
+            return redirect(uploads.confirm(draft, form.entrant(), *JudgeForm(request.POST).asked()))
         except BadInput as error:
             form.add_error(None, str(error))
     suite = get_object_or_404(Suite, slug=findings.suite)
+    benchmark = BENCHMARKS[suite.benchmark]
     context = {
         "upload": draft,
         "findings": findings,
         "form": form,
         "suite": suite,
-        "benchmark": BENCHMARKS[suite.benchmark],
+        "benchmark": benchmark,
         "tasks_found": len({run.task for run in findings.runs}),
         "logs_found": sum(bool(run.log_file) for run in findings.runs),
         "entrants": Entrant.objects.filter(owner=owner, submissions__suite=suite).distinct().order_by("-pk")[:8],
         "is_approved": is_approved(owner),
+        "lacks_engine": any(run.needs_engine for run in findings.runs) and not Worker.live_slots()[Queue.DOCKER],
+        "reports": [(report, figures(benchmark, report.metrics)) for report in findings.self_reported],
+        "choices": judge_choices(benchmark, findings.workloads, request.POST.get("mode", ""), None),
     }
     return render(request, "benchmark/upload.html", context)
 

@@ -77,8 +77,14 @@ def test_no_route_shows_or_changes_anything_of_a_private_submission(submit_files
         "extension": list(EXPORTS),
         "number": [1],
         "name": [*evidence, "overlay.png", "eval_result.json", "image-1.png", "01_Home"],
-        "action": ["publish", "withdraw", "cancel", "retry"],
+        "action": ["publish", "withdraw", "cancel", "retry", "judge"],
         "token": ["x"],
+        "label": ["app"],
+        "ticket": [f"{run.pk}-app", f"{run.pk}-app-{owner.pk}-0"],
+        "file": ["index.html"],
+        "key": ["0" * 64],
+        "group": ["01_Home"],
+        "item": [1],
     }
     plain = list(dict.fromkeys(addresses(values)))
     rows = "&".join(f"{key}={pk}" for pk in Standing.objects.values_list("pk", flat=True) for key in ("row", "with"))

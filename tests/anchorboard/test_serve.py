@@ -129,7 +129,7 @@ def test_the_submit_command_and_its_exit_codes(small_site, tmp_path):
         refused = submit(zip_file=__file__)
         assert (refused.returncode, "not a zip" in refused.stderr) == (1, True)
         late = submit("--wait", "--timeout=0.1")
-        assert (late.returncode, "no worker is running" in late.stderr) == (4, True)
+        assert (late.returncode, "No worker is running" in late.stderr) == (4, True)
         with ThreadPoolExecutor() as pool:
             waiting = pool.submit(submit, "--wait")
             eventually(lambda: site.api("/submissions/2/cancel", "POST").ok)

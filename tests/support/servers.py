@@ -136,6 +136,8 @@ def object_store():
 class Site:
     """A home, and the real commands run in it."""
 
+    program = COMMAND
+
     def __init__(self, home, **environment):
         self.home = home
         inherited = ("PATH", "HOME", "LANG", "TMPDIR", "ANCHORBOARD_CHROMIUM")
@@ -147,7 +149,7 @@ class Site:
 
     def command(self, *arguments, check=True, **environment):
         done = subprocess.run(
-            [*COMMAND, *map(str, arguments)], env=self.environment | environment, capture_output=True, text=True
+            [*self.program, *map(str, arguments)], env=self.environment | environment, capture_output=True, text=True
         )
         assert not (check and done.returncode), done.stderr
         return done
@@ -159,7 +161,7 @@ class Site:
     def started(self, *arguments):
         with tempfile.NamedTemporaryFile("a") as output:
             self._output = Path(output.name)
-            started = subprocess.Popen([*COMMAND, *arguments], env=self.environment, stdout=output, stderr=output)
+            started = subprocess.Popen([*self.program, *arguments], env=self.environment, stdout=output, stderr=output)
             self.process = psutil.Process(started.pid)
             try:
                 eventually(lambda: "Ctrl-C" in self.output or started.poll() is not None, what="the start")

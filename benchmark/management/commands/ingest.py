@@ -14,9 +14,11 @@ from tqdm import tqdm
 
 from benchmark.faults import BadInput
 from benchmark.ingest.archives import RunArchive
-from benchmark.ingest.datasets import ingest_datasets
+from benchmark.ingest.datasets import ingest_datasets, ingest_materials
 from benchmark.ingest.figures import find_figures, load_shipped_figures, store_figures
 from benchmark.management.base import SiteCommand
+from benchmark.models import Suite
+from benchmark.registry import BENCHMARKS
 from replays.archive import find_logs, run_folder, store_folder
 from replays.models import Trajectory
 
@@ -39,12 +41,12 @@ class Command(SiteCommand):
                 self.stdout.write(line)
         if not found:
             raise BadInput(
-                f"{source} holds nothing to ingest. Expected a benchmark's tasks folder, a folder of agents' logs, "
+                f"{source} holds nothing to ingest. Expected a benchmark's dataset, a folder of agents' logs, "
                 "or a CSV with a “model” column and a benchmark's score columns."
             )
 
     def _ingest(self, path: Path, as_of: date | None) -> Iterator[str]:
-        for suite, is_new, images in ingest_datasets(path) if path.is_dir() else []:
+        for suite, is_new, images in ingest_datasets(path):
             tasks = suite.tasks.count()
             state = "new" if is_new else "already here"
             yield f"Suite {suite}: {tasks} task{pluralize(tasks)}, {state}; {images} image{pluralize(images)} added."
@@ -56,6 +58,9 @@ class Command(SiteCommand):
                 f"of {figures.benchmark.name} figures; {changed} published result{pluralize(changed)} added or changed."
             )
         if path.is_dir():
+            suites = Suite.objects.filter(is_demo=False, benchmark__in=BENCHMARKS)
+            for suite, tasks in ingest_materials(path, suites):
+                yield f"Suite {suite}: references for {tasks} of its {suite.tasks.count()} tasks."
             replays: dict[Path, Trajectory] = {}
             archive = RunArchive(path)
             yield from self._store_logs(archive, replays)

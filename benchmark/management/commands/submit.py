@@ -2,17 +2,20 @@ import os
 import sys
 import time
 from argparse import ArgumentParser
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import requests
 from django.core.management import CommandError
+from django.core.management.base import OutputWrapper
 from requests_toolbelt import MultipartEncoder, MultipartEncoderMonitor
 from tqdm import tqdm
 
 from benchmark.faults import BadInput
 from benchmark.management.base import SiteCommand
 from benchmark.models.entrants import IDENTITY
+from benchmark.registry import BENCHMARKS
 
 NOT_SCORED, TIMED_OUT = 3, 4
 POLL_SECONDS = 1.5
@@ -66,33 +69,64 @@ class Command(SiteCommand):
         parser.add_argument("--publish", action="store_true", help="make it public at once")
         for detail in IDENTITY:
             parser.add_argument(f"--{detail.replace('_', '-')}", default="", help="default: what the zip says")
+        add_judge_arguments(parser)
 
     def handle(
         self, *args: Any, zip_file: Path, server: str, wait: bool, timeout: float | None, **options: Any
     ) -> None:
-        if not (token := os.environ.get("ANCHORBOARD_TOKEN", "").strip()):
-            raise BadInput(f"Set ANCHORBOARD_TOKEN to a token from {server.rstrip('/')}/accounts/tokens/.")
         if not zip_file.is_file():
             raise BadInput(f"{zip_file} is not a file.")
-        site = Site(server, token)
-        submission = _upload(site, zip_file, {name: str(options[name]) for name in [*IDENTITY, "publish"]})
-        for warning in submission["warnings"]:
-            print(f"Note: {warning}", file=sys.stderr)
+        site = connect(server)
+        submission = upload(site, zip_file, fields_of(options))
         self.stdout.write(site.url + submission["path"])
         self.stdout.flush()
         if wait:
-            self._report(_wait(site, submission, timeout))
-
-    def _report(self, submission: dict[str, Any]) -> None:
-        for run in submission["runs"]:
-            scores = "  ".join(f"{name} {value:.3f}" for name, value in (run["metrics"] or {}).items())
-            parts = [f"round {run['round']}", run["task"], scores or run["state"], run["failure"] or run["error"]]
-            self.stdout.write("  ".join(filter(None, parts)))
-        if submission["state"] != "scored":
-            raise CommandError("Not every run was scored.", returncode=NOT_SCORED)
+            follow(site, submission, self.stdout, timeout)
 
 
-def _upload(site: Site, zip_file: Path, fields: dict[str, str]) -> Any:
+def add_judge_arguments(parser: ArgumentParser) -> None:
+    modes = {mode: None for b in BENCHMARKS.values() if b.judging for mode in b.judging.modes}
+    parser.add_argument("--mode", choices=modes, help="how much a model judges, where one does (default: full)")
+    parser.add_argument(
+        "--judge-budget", type=float, metavar="USD", help="start the judge at once, under this cap; for staff"
+    )
+
+
+def fields_of(options: Mapping[str, Any]) -> dict[str, str]:
+    names = [*IDENTITY, "publish", "mode", "judge_budget"]
+    return {name: str(options[name]) for name in names if options.get(name) is not None}
+
+
+def connect(server: str) -> Site:
+    """Raises `BadInput` unless the site answers and knows the token."""
+    if not (token := os.environ.get("ANCHORBOARD_TOKEN", "").strip()):
+        raise BadInput(f"Set ANCHORBOARD_TOKEN to a token from {server.rstrip('/')}/accounts/tokens/.")
+    site = Site(server, token)
+    site.call("GET", "/me")
+    return site
+
+
+def follow(site: Site, submission: Any, stdout: OutputWrapper, timeout: float | None = None) -> None:
+    """Waits, and prints the scores."""
+    submission = _wait(site, submission, timeout)
+    for run in submission["runs"]:
+        reason = (run["failure"] or run["error"]).partition("\n")[0]
+        parts = [f"round {run['round']}", run["task"], _figures(run["metrics"] or {}) or run["state"], reason]
+        stdout.write("  ".join(filter(None, parts)))
+    for total in submission["rounds"]:
+        stdout.write(f"round {total['round']}  {total['condition']}, in all  {_figures(total['metrics'])}")
+    if judging := submission["judging"]:
+        stdout.write(f"Judged by {judging['judge']} for ${judging['spent_usd']:,.2f}.")
+    if submission["state"] != "scored":
+        raise CommandError("Not every run was scored.", returncode=NOT_SCORED)
+
+
+def _figures(metrics: Mapping[str, float]) -> str:
+    shown = (metric for benchmark in BENCHMARKS.values() for metric in benchmark.metrics if metric.key in metrics)
+    return "  ".join(f"{metric.key} {metrics[metric.key]:{metric.format_spec}}" for metric in shown)
+
+
+def upload(site: Site, zip_file: Path, fields: dict[str, str]) -> Any:
     # A server that refuses a large body unread hangs up, and its reason would be lost.
     account = site.call("GET", "/me")
     if (size := zip_file.stat().st_size) > account["max_zip_bytes"]:
@@ -103,7 +137,14 @@ def _upload(site: Site, zip_file: Path, fields: dict[str, str]) -> Any:
         form = MultipartEncoder({**fields, "archive": (zip_file.name, file, "application/zip")})
         with tqdm(desc="Uploading", total=form.len, unit="B", unit_scale=True, disable=None, leave=False) as bar:
             body = MultipartEncoderMonitor(form, lambda monitor: bar.update(monitor.bytes_read - bar.n))
-            return site.call("POST", "/submissions", body)
+            submission = site.call("POST", "/submissions", body)
+    for warning in submission["warnings"]:
+        print(f"Note: {warning}", file=sys.stderr)
+    if judging := submission["judging"]:
+        expected = judging["estimates"][judging["mode"]]
+        cost = "" if expected["usd"] is None else f", about ${expected['usd']:,.2f}"
+        print(f"Estimate: {expected['episodes']:,} episodes{cost}.", file=sys.stderr)
+    return submission
 
 
 def _wait(site: Site, submission: Any, timeout: float | None) -> Any:
@@ -123,11 +164,10 @@ def _wait(site: Site, submission: Any, timeout: float | None) -> Any:
 
 def _progress(submission: dict[str, Any]) -> str:
     runs = submission["runs"]
-    if submission["state"] == "held":
-        return "Waiting for staff to approve the account."
-    if not submission["worker_slots"]:
-        return "Waiting: no worker is running."
+    if submission["waiting_for"] and submission["state"] != "running":
+        return str(submission["waiting_for"])
     doing = [f"{run['task']}: {run['stage'] or 'starting'}" for run in runs if run["state"] == "running"]
     position = min(filter(None, (run["queue_position"] for run in runs)), default=1)
     scored = sum(run["state"] == "scored" for run in runs)
-    return f"{scored} of {len(runs)} scored. {'; '.join(doing) or f'Number {position} in the queue'}"
+    spent = f" for ${judging['spent_usd']:,.2f}" if (judging := submission["judging"]) else ""
+    return f"{scored} of {len(runs)} scored{spent}. {'; '.join(doing) or f'Number {position} in the queue'}"

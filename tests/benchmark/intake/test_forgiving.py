@@ -12,7 +12,7 @@ from django.core.management import CommandError, call_command
 
 from benchmark.intake.archive import open_archive
 from benchmark.intake.checks import check_zip
-from benchmark.plugin import EntrantName
+from benchmark.plugin import EntrantName, files_under
 from benchmark.sandbox.workspace import app_kind
 from benchmark.vista.readme import read_page_table
 from tests.support.samples import README, TASKS, link, round_files, run_files, zipped
@@ -81,7 +81,7 @@ def outcome(data, folder):
     runs = []
     with open_archive(io.BytesIO(data), "runs.zip", settings.LIMITS) as archive:
         for run in findings.runs:
-            archive.extract(run.workspace, workspace := folder / run.task)
+            archive.extract(files_under(archive.tree, run.workspace, run.task), workspace := folder / run.task)
             files = {file.name.lower(): file.read_bytes() for file in workspace.rglob("*")}
             del files["readme.md"]
             found = (files, app_kind(files), read_page_table(workspace), archive.tree.read(run.log_file))

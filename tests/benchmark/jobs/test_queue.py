@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from benchmark import submissions
 from benchmark.jobs.leases import Lease
-from benchmark.jobs.queue import dispatch, enqueued_runs
+from benchmark.jobs.queue import dispatch, enqueued
 from benchmark.jobs.status import status_of
 from benchmark.jobs.upkeep import keep_up, sign_off
 from benchmark.models import Run, Upload, Worker
@@ -17,10 +17,10 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 def take_next(rq_queue):
     """What a worker does with a job, less the scoring."""
-    lease = Lease.claim(*rq_queue.fetch_job(rq_queue.pop_job_id()).args)
+    lease = Lease.claim(Run, *rq_queue.fetch_job(rq_queue.pop_job_id()).args)
     lease.end(Run.Status.SCORED)
     dispatch()
-    return lease.run
+    return lease.job
 
 
 def test_submissions_take_turns_in_the_order_that_their_pages_promise(submit_files, rq_queue):
@@ -38,7 +38,7 @@ def test_a_lone_submission_gets_every_worker(submit_files, rq_queue):
     submit_files()
     keep_up("one", 1)
     keep_up("two", 1)
-    assert len(set(enqueued_runs())) == rq_queue.count == 2
+    assert len(set(enqueued("run"))) == rq_queue.count == 2
 
 
 def test_an_upload_is_kept_while_redis_is_away(submit_files, request):
@@ -54,7 +54,7 @@ def test_nothing_from_a_new_account_runs_before_approval(submit_files, make_acco
     submissions.retry(submission, newcomer)
     keep_up("worker", 1)
     assert rq_queue.count == 0
-    assert Lease.claim(submission.runs.first().pk) is None
+    assert Lease.claim(Run, submission.runs.first().pk) is None
     assert "3 runs waiting for approval" in admin_client.get("/submissions/").text
     admin_client.post(f"/accounts/{newcomer.pk}/approve/")
     assert take_next(rq_queue).submission == submission
@@ -64,7 +64,7 @@ def test_nothing_from_a_new_account_runs_before_approval(submit_files, make_acco
 
 def test_cancelling_takes_the_run_from_its_job(submit_files):
     submission = submit_files()
-    lease = Lease.claim(submission.runs.first().pk)
+    lease = Lease.claim(Run, submission.runs.first().pk)
     assert submissions.cancel(submission) == 3
     assert not lease.end(Run.Status.SCORED)
     assert status_of(submission).state == "cancelled"
@@ -72,7 +72,7 @@ def test_cancelling_takes_the_run_from_its_job(submit_files):
 
 def test_stopping_a_worker_costs_its_run_no_attempt(submit_files, settings):
     settings.WORKER_NAME = "leaving"
-    run = Lease.claim(submit_files().runs.first().pk).run
+    run = Lease.claim(Run, submit_files().runs.first().pk).job
     sign_off("leaving")
     run.refresh_from_db()
     assert (run.status, run.attempts) == ("queued", 0)

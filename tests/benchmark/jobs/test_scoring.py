@@ -99,8 +99,8 @@ def test_a_fault_of_ours_is_retried_then_an_error_and_never_a_score(submit_files
 def test_a_silent_job_loses_its_run_a_bounded_number_of_times(submit_files, settings):
     run = submit_files(run_files("1_notes")).runs.get()
     for expected in ("queued", "queued", "error"):
-        lease = Lease.claim(run.pk)
-        assert Lease.claim(run.pk) is None
+        lease = Lease.claim(Run, run.pk)
+        assert Lease.claim(Run, run.pk) is None
         recover_runs()
         assert lease.held.exists()
         Run.objects.update(heartbeat_at=timezone.now() - timedelta(seconds=settings.LEASE_SECONDS + 1))
