@@ -128,6 +128,7 @@ def test_the_cap_holds_when_calls_overlap_and_is_nearly_all_used():
     with scripted_model(in_order(Answer("Hi", seconds=0.1))) as server:
         outcomes = ask_at_once(Model(server.options(), budget), 30, [{"role": "user", "content": "word " * 30}])
     answered = [outcome for outcome in outcomes if not isinstance(outcome, OverBudget)]
-    assert [reply.text for reply in answered] == ["Hi"] * 9
-    assert len(server.requests) == 9
-    assert budget.spent_usd == pytest.approx(11 * ANSWER_USD)
+    # A call reserves a little over twice what it then costs.
+    assert [reply.text for reply in answered] == ["Hi"] * 8
+    assert len(server.requests) == 8
+    assert budget.spent_usd == pytest.approx(10 * ANSWER_USD)
