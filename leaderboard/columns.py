@@ -24,10 +24,16 @@ class Column:
     # The condition that it stands under, where conditions are side by side.
     heading: str = ""
     is_metric: bool = False
+    condition: str = ""
+    # For a pooled metric, its 95% interval.
+    interval: Callable[[Row], list[float] | None] = lambda _row: None
 
     @property
     def full_label(self) -> str:
         return f"{self.heading} {self.label}".strip()
+
+    def interval_text(self, row: Row) -> str:
+        return " to ".join(map(self.format, self.interval(row) or ()))
 
     def text(self, row: Row) -> str:
         value = self.value(row)
@@ -99,6 +105,10 @@ def _metric_column(metric: Metric, condition: str, table: Table) -> Column:
         standing = row.conditions.get(condition)
         return standing.metrics.get(metric.key) if standing else None
 
+    def interval(row: Row) -> list[float] | None:
+        standing = row.conditions.get(condition)
+        return standing.intervals.get(metric.key) if standing and metric.ratio else None
+
     return Column(
         key=f"{condition}_{metric.key}" if side_by_side else metric.key,
         label=metric.label,
@@ -109,4 +119,6 @@ def _metric_column(metric: Metric, condition: str, table: Table) -> Column:
         kind="score" if metric is benchmark.metrics[0] and condition == table.condition else "number",
         heading=benchmark.conditions.get(condition, condition) if side_by_side else "",
         is_metric=True,
+        interval=interval,
+        condition=condition,
     )

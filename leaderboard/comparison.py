@@ -11,7 +11,8 @@ from benchmark.models import Task
 from benchmark.plugin import Item, Metric
 from leaderboard import formatting
 from leaderboard.models import Standing, TaskStanding
-from leaderboard.uncertainty import EPSILON, FEWEST_TASKS, Difference, paired_difference
+from leaderboard.totals import fraction
+from leaderboard.uncertainty import EPSILON, FEWEST_TASKS, Difference, linearised, paired_difference
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -23,8 +24,8 @@ class Gap(Generic[Key]):
     part: Key
     first: float
     second: float
-    # How much of the overall difference comes from this part.
-    share: float
+    # How much of the overall difference comes from this part of the items.
+    share: float = 0
 
     @property
     def difference(self) -> float:
@@ -71,12 +72,13 @@ class Comparison:
         first, second = self.first.task_means, self.second.task_means
         if first.keys() != second.keys():
             return []
-        gaps = [Gap(task, first[task], second[task], (first[task] - second[task]) / len(first)) for task in first]
+        gaps = [Gap(task, first[task], second[task]) for task in first]
         return sorted(gaps, key=lambda gap: -self._direction * gap.difference)
 
     @cached_property
     def difference(self) -> Difference | None:
-        return paired_difference([gap.first for gap in self.by_task], [gap.second for gap in self.by_task])
+        first, second = ([each.task_terms[gap.part] for gap in self.by_task] for each in (self.first, self.second))
+        return paired_difference(first, second)
 
     @property
     def gap(self) -> float | None:
@@ -120,9 +122,10 @@ class Comparison:
         return None if first is None or second is None else float(first - second)
 
     def difference_in(self, metric: Metric) -> Difference | None:
-        gaps = [self.task_gap(metric, gap.part) for gap in self.by_task]
-        known = [gap for gap in gaps if gap is not None]
-        return paired_difference(known, [0] * len(known)) if len(known) == len(gaps) else None
+        both = [[results[gap.part].metrics for gap in self.by_task if gap.part in results] for results in self.results]
+        if any(len(tasks) < len(self.by_task) or metric.over(tasks) is None for tasks in both):
+            return None
+        return paired_difference(*(linearised(*fraction(metric, tasks)) for tasks in both))
 
     @cached_property
     def by_group(self) -> list[Gap[tuple[str, str]]]:
@@ -139,16 +142,18 @@ class Comparison:
 
     def _by_part(self, part_of: Callable[[str, Item], Key]) -> list[Gap[Key]]:
         sums: dict[Key, list[float]] = defaultdict(lambda: [0, 0, 0])
+        is_pooled, item_count = bool(self.metric.ratio), sum(len(task.items) for task in self.tasks.values())
+        scale = 100 if is_pooled else 1
         for name, task in self.tasks.items():
             first, second = (_item_means(results.get(name), len(task.items)) for results in self.results)
             if not first or not second:
                 continue
-            # Every task counts the same, however many items it has.
-            weight = 1 / len(task.items) / len(self.tasks)
+            # Pooled, every item counts the same. Otherwise every task does, however many items it has.
+            weight = 1 / item_count if is_pooled else 1 / len(task.items) / len(self.tasks)
             for item, one, other in zip(task.items, first, second, strict=True):
                 total = sums[part_of(name, Item(*item))]
-                total[0] += weight * one
-                total[1] += weight * other
+                total[0] += scale * weight * one
+                total[1] += scale * weight * other
                 total[2] += weight
         gaps = [Gap(part, one / weight, other / weight, one - other) for part, (one, other, weight) in sums.items()]
         return sorted(gaps, key=lambda gap: -abs(gap.share))

@@ -43,6 +43,12 @@ def _record(row: Row, group: Group, selection: Selection) -> dict[str, Any]:
         "sd": _tidy(standing.standard_deviation),
         "interval_low": _tidy(low),
         "interval_high": _tidy(high),
+        **{
+            f"{column.key}_{end}": _tidy(value)
+            for column in figures
+            if column.is_metric and selection.table.board.benchmark.metrics[0].ratio
+            for end, value in zip(("low", "high"), column.interval(row) or (None, None), strict=True)
+        },
         "cost_is_estimate": standing.cost_is_estimate,
         "rounds": standing.rounds or None,
         "rounds_scored": standing.rounds_scored or None,
@@ -54,6 +60,7 @@ def _record(row: Row, group: Group, selection: Selection) -> dict[str, Any]:
         "front_end_only": standing.front_end_only,
         "private": not standing.is_public,
         "held": standing.is_held,
+        "labels": "; ".join(standing.labels),
         "note": standing.note,
     }
 
@@ -96,6 +103,7 @@ def _printed(column: Column, row: Row, group: Group) -> str:
             "" if standing.is_public else "private",
             "unfinished" if standing.is_held else "",
             f"{standing.tasks_run} of {standing.tasks_total} tasks" if standing.lacks_tasks else "",
+            *standing.labels,
         ]
         return f"{text} ({', '.join(filter(None, caveats))})" if any(caveats) else text
     if column.kind == "score" and standing.standard_deviation is not None:

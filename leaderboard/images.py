@@ -30,12 +30,13 @@ def image_response(name: str, *, thumbnail: bool) -> FileResponse:
 
 
 def _thumbnail(name: str) -> str:
-    """The top of the page. It is made on first use and kept beside the image, with which it is deleted."""
+    """The top of the page, in its whole width. Made on first use, and kept and deleted with the image."""
     thumbnail_name = f"{name}.thumb.webp"
     if default_storage.exists(thumbnail_name):
         return thumbnail_name
     encoded = io.BytesIO()
     with default_storage.open(name) as file, Image.open(file) as image:
-        top = image.crop((0, 0, image.width, min(image.height, image.width))).convert("RGB")
-        ImageOps.fit(top, THUMBNAIL_SIZE, Image.Resampling.LANCZOS, centering=(0.5, 0)).save(encoded, "WEBP")
+        width, height = THUMBNAIL_SIZE
+        top = image.crop((0, 0, image.width, min(image.height, -(-image.width * height // width)))).convert("RGBA")
+        ImageOps.pad(top, THUMBNAIL_SIZE, Image.Resampling.LANCZOS, centering=(0.5, 0)).save(encoded, "WEBP")
     return default_storage.save(thumbnail_name, ContentFile(encoded.getvalue()))

@@ -1,15 +1,18 @@
 """Totals, stored when a score lands so that no page has to add up runs."""
 
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 import numpy as np
+from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils.functional import cached_property
 from numpy.typing import NDArray
 
-from benchmark.models import Entrant, Origin, Suite
+from benchmark.models import Entrant, Origin, Run, Suite
 from benchmark.models.submissions import Visitor
+from benchmark.registry import BENCHMARKS
 
 
 class Cohort(NamedTuple):
@@ -48,10 +51,11 @@ class Standing(models.Model):
 
     # By metric key. An unknown figure is absent.
     metrics = models.JSONField(default=dict)
-    # These four are of the ranking metric.
+    intervals = models.JSONField(default=dict)
+    # These four are of the ranking metric. The terms are what is tested: see `uncertainty.linearised`.
     standard_deviation = models.FloatField(null=True)
-    interval = models.JSONField(null=True)
     task_means = models.JSONField(default=dict)
+    task_terms = models.JSONField(default=dict)
     round_scores = models.JSONField(default=list)
 
     # The row's own rounds; then those and its private and deleted ones, so that picking the best shows.
@@ -70,7 +74,11 @@ class Standing(models.Model):
     cost_is_estimate = models.BooleanField(default=False)
     seconds = models.FloatField(null=True)
     work_shares = models.JSONField(default=dict)
+    # The share of items that pass, by kind and by group.
     pass_rates = models.JSONField(default=dict)
+    group_rates = models.JSONField(default=dict)
+    # Those of any of its runs.
+    labels = models.JSONField(default=list)
 
     note = models.TextField(blank=True)
     as_of = models.DateField(null=True)
@@ -90,6 +98,17 @@ class Standing(models.Model):
     def markup(self) -> dict[object, str]:
         """Where a process keeps this row as drawn. A board is drawn far more often than a standing changes."""
         return {}
+
+    @property
+    def interval(self) -> list[float] | None:
+        """Of the ranking metric."""
+        interval: list[float] | None = self.intervals.get(BENCHMARKS[self.benchmark].metrics[0].key)
+        return interval
+
+    @cached_property
+    def run_query(self) -> str:
+        """Makes a run's page show the scoring that this row counts."""
+        return "?" + urlencode({"version": self.rules_version, "judge": self.judge}).removesuffix("&judge=")
 
     @property
     def cohort(self) -> Cohort:
@@ -131,3 +150,27 @@ class TaskStanding(models.Model):
     @property
     def scored_runs(self) -> list[int]:
         return [attempt["run"] for attempt in self.attempts if "run" in attempt and "score" in attempt]
+
+
+class Audit(models.Model):
+    """What a member of staff made of one of a judge's verdicts. It changes no score."""
+
+    suite = models.ForeignKey(Suite, models.CASCADE, related_name="+")
+    # The model, in whichever mode, and the version of its prompts.
+    judge = models.CharField(max_length=200)
+    rules_version = models.CharField(max_length=30)
+    # A mark outlives its run, so that deleting a submission cannot change a judge's record.
+    run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
+    # The key of the episode that gave the verdict.
+    episode = models.CharField(max_length=64)
+    kind = models.CharField(max_length=30)
+    passed = models.BooleanField(help_text="What the judge said.")
+    is_right = models.BooleanField()
+    auditor = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    marked_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "episode"], name="one_audit_per_verdict")]
+
+    def __str__(self) -> str:
+        return f"A {'right' if self.is_right else 'wrong'} verdict of {self.judge}"

@@ -64,9 +64,10 @@ class Group:
         return cohort_title(self.benchmark, self.cohort)
 
     @property
-    def order(self) -> tuple[bool, int, bool, str, str]:
+    def order(self) -> tuple[bool, int, bool, bool, str, str]:
         origin, rules_version, judge, front_end_only = self.cohort
-        return self.is_outdated, Origin.values.index(origin), front_end_only, rules_version, judge
+        is_partial = front_end_only or bool(judge_and_mode(self.benchmark, judge)[1])
+        return self.is_outdated, Origin.values.index(origin), not judge, is_partial, rules_version, judge
 
     @cached_property
     def explanation(self) -> str:
@@ -74,11 +75,15 @@ class Group:
             dates = [row.standing.as_of for row in self.rows if row.standing.as_of]
             return f"Figures by {self.benchmark.credit}" + (f", as of {max(dates):%Y-%m-%d}" if dates else "")
         if self.cohort.origin == Origin.SELF_REPORTED:
-            return "The submitters’ own figures: shown, not ranked"
+            return "From the submitters’ own result files: shown, not ranked"
         if self.is_outdated:
             return "Kept for the record, and ranked only among themselves"
         if self.cohort.front_end_only:
             return "Run without a back end, so not ranked against full-stack apps"
+        if judge_and_mode(self.benchmark, self.cohort.judge)[1]:
+            return "A quick run, never ranked with full ones. Our prompts differ from the paper’s"
+        if self.benchmark.judging and self.cohort.judge:
+            return "Our prompts differ from the paper’s, so rows are ranked only within this judge"
         return "Every figure links to its evidence"
 
     @cached_property
@@ -101,12 +106,19 @@ def is_outdated(benchmark: Benchmark, cohort: Cohort) -> bool:
     return cohort.origin == Origin.SCORED_HERE and cohort.rules_version != current
 
 
+def judge_and_mode(benchmark: Benchmark, judge: str) -> tuple[str, str]:
+    """The two parts of an evaluation's `judge`. A full run names no mode."""
+    model, _, mode = judge.rpartition(", ")
+    return (model, mode) if benchmark.judging and mode in benchmark.judging.modes.values() else (judge, "")
+
+
 def cohort_title(benchmark: Benchmark, cohort: Cohort) -> str:
     parts = [
         Origin(cohort.origin).label.capitalize(),
         "front end only" if cohort.front_end_only else "",
         f"older rules (version {cohort.rules_version})" if is_outdated(benchmark, cohort) else "",
         f"judged by {cohort.judge}" if cohort.judge else "",
+        "waiting for a judge" if benchmark.judging and cohort.origin == Origin.SCORED_HERE and not cohort.judge else "",
     ]
     return " · ".join(filter(None, parts))
 
@@ -142,7 +154,7 @@ def assign_ranks(group: Group) -> None:
     for tasks, rows in by_tasks.items():
         if len(tasks) < 2:
             continue
-        tied = ties(np.array([[row.standing.task_means[task] for task in tasks] for row in rows]))
+        tied = ties(np.array([[row.standing.task_terms[task] for task in tasks] for row in rows]))
         ranks = np.array([row.rank for row in rows])
         above = (tied & (ranks < ranks[:, None])).sum(axis=1)
         # Rows with the very same score share a rank, so they can only push this one down. The row is among them.

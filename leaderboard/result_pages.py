@@ -1,10 +1,11 @@
 """What a benchmark adds to the pages that every benchmark has. `leaderboard.registry` lists who does."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
 
 from benchmark.models import Evaluation, Suite, Task
 from benchmark.models.submissions import Visitor
@@ -40,6 +41,17 @@ class ResultPages(Protocol):
     # What it calls a group of items and an item, such as "page" and "anchor".
     group_noun: str
     item_noun: str
+    # What has kinds, such as "control".
+    kind_noun: str
+    # Every task has the same groups, one after another, so they can be charted.
+    groups_are_in_order: bool
+
+    @property
+    def stylesheets(self) -> Sequence[str]: ...
+
+    @property
+    def board_tabs(self) -> Sequence[tuple[str, str]]:
+        """Further views of a board with a suite: the name of each one's URL, and its label."""
 
     def group_title(self, group: str) -> str: ...
 
@@ -54,8 +66,8 @@ class ResultPages(Protocol):
     def images(self, evaluation: Evaluation, show_items: bool) -> Collection[str]:
         """The files of its evidence folder that may be served. The first stands for the run."""
 
-    def extra(self, request: HttpRequest, evaluation: Evaluation, name: str) -> HttpResponse:
-        """A download or a link about a run's items, under a name of the benchmark's choosing."""
+    def extra(self, request: HttpRequest, evaluation: Evaluation, name: str, show_items: bool) -> HttpResponseBase:
+        """A file or a link about a run, under a name of the benchmark's choosing."""
 
     def step_links(self, evaluation: Evaluation, trajectory: Trajectory) -> Iterable[Link]:
         """From the steps of a run's log to the items that they wrote."""

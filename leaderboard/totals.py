@@ -3,18 +3,20 @@
 import random
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from django.contrib.auth.models import User
 from django.db import transaction
 
 from benchmark.models import Entrant, Evaluation, Origin, PublishedResult, Run, Task
+from benchmark.plugin import Item, Metric
 from benchmark.registry import BENCHMARKS
 from leaderboard.formatting import natural_order
 from leaderboard.models import Cohort, Standing, TaskStanding
-from leaderboard.uncertainty import bootstrap_interval
+from leaderboard.uncertainty import bootstrap_interval, linearised
 from replays.models import Trajectory
 
 # An item passes when it gets full marks.
@@ -37,8 +39,8 @@ Round = dict[str, Attempt]
 @dataclass
 class Draft:
     standing: Standing
-    # By task name, the kind of each of its items.
-    tasks: dict[str, list[str]]
+    # Each task's items, by its name.
+    tasks: dict[str, list[Item]]
     rounds: list[Round] = field(default_factory=list)
     published: PublishedResult | None = None
 
@@ -87,6 +89,12 @@ def refresh_standings(entrant_id: int, **_signal: object) -> None:
     Standing.objects.filter(pk__in=stored.values()).delete()
 
 
+def note_rename(instance: User, update_fields: Collection[str] | None, **_signal: object) -> None:
+    """Rows are kept as drawn, with their owner's name in them."""
+    if update_fields is None or User.USERNAME_FIELD in update_fields:
+        Standing.objects.filter(entrant__owner=instance).update(revision=random.getrandbits(31))
+
+
 def _place(standing: Standing) -> tuple[str, int | None, str, Cohort]:
     return standing.benchmark, standing.suite_id, standing.condition, standing.cohort
 
@@ -102,10 +110,10 @@ def _drafts_from_runs(entrant: Entrant) -> list[Draft]:
     for run in runs:
         rounds[run.submission_id, run.condition, run.round].append(run)
     task_names: dict[int, str] = {}
-    suite_tasks: dict[int, dict[str, list[str]]] = defaultdict(dict)
+    suite_tasks: dict[int, dict[str, list[Item]]] = defaultdict(dict)
     for task in Task.objects.filter(suite__in={run.submission.suite_id for run in runs}):
         task_names[task.pk] = task.name
-        suite_tasks[task.suite_id][task.name] = [kind for _group, _id, kind in task.items]
+        suite_tasks[task.suite_id][task.name] = [Item(*item) for item in task.items]
 
     drafts: dict[object, Draft] = {}
     for round_runs in rounds.values():
@@ -138,8 +146,8 @@ def _scorings(runs: list[Run]) -> list[tuple[str, str]]:
     submission = runs[0].submission
     evaluator = BENCHMARKS[submission.suite.benchmark].evaluator
     is_pending = submission.origin == Origin.SCORED_HERE and any(run.status != Run.Status.SCORED for run in runs)
-    if evaluator and is_pending and all(version != evaluator.rules_version for version, _judge in found):
-        found.add((evaluator.rules_version, ""))
+    if evaluator and is_pending:
+        found.add((evaluator.rules_version, submission.judge))
     return sorted(found)
 
 
@@ -163,7 +171,7 @@ def _is_evidence_for(standing: Standing, result: PublishedResult) -> bool:
 def _draft_from_published(result: PublishedResult, behind: list[Draft]) -> Draft:
     """The authors' figures, with whichever of their runs were ingested as the evidence behind them."""
     rounds: dict[int, Round] = defaultdict(dict)
-    tasks: dict[str, list[str]] = {}
+    tasks: dict[str, list[Item]] = {}
     for draft in behind:
         tasks |= draft.tasks
         for round_ in draft.rounds:
@@ -186,33 +194,46 @@ def _draft_from_published(result: PublishedResult, behind: list[Draft]) -> Draft
 
 def _add_up(draft: Draft) -> list[TaskStanding]:
     standing, finished = draft.standing, draft.finished_rounds
-    ranking = _ranking_key(standing)
+    benchmark = BENCHMARKS[standing.benchmark]
+    ranking = benchmark.metrics[0]
     results = [attempt.metrics for round_ in finished for attempt in round_.values() if attempt.metrics is not None]
     # A metric that some run lacks is unknown, not 0.
     keys = [key for key in (results[0] if results else ()) if all(key in result for result in results)]
     # Ingested runs may be only some of those behind a published figure. Then a gap is unknown too.
     is_whole = not draft.published or bool(draft.published.task_scores)
 
+    def figures(round_: Round, task: str) -> dict[str, float]:
+        """A task that a round left out counts 0, and its items count as failed."""
+        left_out = benchmark.left_out(len(draft.tasks[task])) if benchmark.left_out else {}
+        metrics = (task in round_ and round_[task].metrics) or left_out
+        return {key: metrics.get(key, 0) for key in keys}
+
     task_standings = []
-    for task, kinds in draft.tasks.items():
-        counted = [round_.get(task) for round_ in finished if is_whole or task in round_]
+    for task, items in draft.tasks.items():
+        counted = [round_ for round_ in finished if is_whole or task in round_]
+        own = [figures(round_, task) for round_ in counted]
+        means = {key: statistics.fmean(each[key] for each in own) for key in keys if own}
         task_standings.append(
             TaskStanding(
                 standing=standing,
                 task=task,
-                metrics={key: _mean(counted, key) for key in keys if counted},
-                attempts=[_describe(round_[task], ranking) if task in round_ else {} for round_ in draft.rounds],
-                item_scores=_pack_items(counted, len(kinds)),
+                metrics=means | _known_over(benchmark.metrics, own),
+                attempts=[_describe(round_[task], ranking.key) if task in round_ else {} for round_ in draft.rounds],
+                item_scores=_pack_items([round_.get(task) for round_ in counted], len(items)),
             )
         )
+    by_task = [task.metrics for task in task_standings]
     if is_whole:
-        standing.metrics = {key: statistics.fmean(task.metrics[key] for task in task_standings) for key in keys}
+        standing.metrics = _known_over(benchmark.metrics, by_task)
     else:
         standing.rounds = standing.rounds_scored = 0
-    if ranking in standing.metrics:
-        standing.task_means = {task.task: task.metrics[ranking] for task in task_standings}
-        standing.interval = bootstrap_interval(list(standing.task_means.values()))
-        standing.round_scores = [_mean([round_.get(task) for task in draft.tasks], ranking) for round_ in finished]
+    for metric in benchmark.metrics:
+        if metric.key in standing.metrics and (interval := bootstrap_interval(*fraction(metric, by_task))):
+            standing.intervals[metric.key] = interval
+    if ranking.key in standing.metrics:
+        standing.task_means = {task.task: task.metrics.get(ranking.key, 0) for task in task_standings}
+        standing.task_terms = dict(zip(draft.tasks, linearised(*fraction(ranking, by_task)), strict=True))
+        standing.round_scores = [ranking.over([figures(r, task) for task in draft.tasks]) or 0 for r in finished]
         standing.standard_deviation = statistics.stdev(standing.round_scores) if len(finished) > 1 else None
     standing.tasks_run = min(map(len, draft.rounds), default=None)
     standing.tasks_total = len(draft.tasks) or None
@@ -220,16 +241,28 @@ def _add_up(draft: Draft) -> list[TaskStanding]:
     open_runs = [a.run for round_ in draft.rounds for a in round_.values() if a.run and a.metrics is None]
     standing.runs_errored = sum(run.status == Run.Status.ERROR for run in open_runs)
     standing.runs_waiting = len(open_runs) - standing.runs_errored
-    standing.pass_rates = _pass_rates(finished, draft.tasks)
+    standing.pass_rates = _pass_rates(finished, draft.tasks, lambda item: item.kind)
+    # Turns are the same in every dialogue, where each app has pages of its own.
+    if len({frozenset(item.group for item in items) for items in draft.tasks.values()}) == 1:
+        standing.group_rates = _pass_rates(finished, draft.tasks, lambda item: item.group)
+    runs = [attempt.run for round_ in draft.rounds for attempt in round_.values() if attempt.run]
+    standing.labels = sorted({label for run in runs for label in run.labels})
     _add_usage(standing, [a.run.trajectory for r in finished for a in r.values() if a.run and a.run.trajectory])
     if draft.published:
         _prefer_published(standing, draft.published)
     return task_standings
 
 
-def _mean(attempts: list[Attempt | None], key: str) -> float:
-    """A task that a round left out counts 0."""
-    return statistics.fmean(attempt.metrics[key] if attempt and attempt.metrics else 0 for attempt in attempts)
+def _known_over(metrics: Iterable[Metric], tasks: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    return {metric.key: value for metric in metrics if (value := metric.over(tasks)) is not None}
+
+
+def fraction(metric: Metric, tasks: Sequence[Mapping[str, float]]) -> tuple[list[float], list[float]]:
+    """Each task's part and whole, such that the metric is Σ parts / Σ wholes."""
+    if metric.ratio is None:
+        return [task[metric.key] for task in tasks], [1] * len(tasks)
+    part, whole = metric.ratio
+    return [100 * task[part] for task in tasks], [task[whole] for task in tasks]
 
 
 def _prefer_published(standing: Standing, result: PublishedResult) -> None:
@@ -262,17 +295,17 @@ def _pack_items(attempts: list[Attempt | None], count: int) -> bytes:
     return np.array([means, scores.max(axis=0)], "<f4").tobytes()
 
 
-def _pass_rates(rounds: list[Round], tasks: dict[str, list[str]]) -> dict[str, float]:
+def _pass_rates(rounds: list[Round], tasks: dict[str, list[Item]], by: Callable[[Item], str]) -> dict[str, float]:
     passed: Counter[str] = Counter()
     tried: Counter[str] = Counter()
     for round_ in rounds:
         for task, attempt in round_.items():
-            if len(attempt.item_scores) == len(kinds := tasks[task]):
-                tried.update(kinds)
+            if len(attempt.item_scores) == len(parts := list(map(by, tasks[task]))):
+                tried.update(parts)
                 passed.update(
-                    kind for kind, score in zip(kinds, attempt.item_scores, strict=True) if score >= PASS_MARK
+                    part for part, score in zip(parts, attempt.item_scores, strict=True) if score >= PASS_MARK
                 )
-    return {kind: passed[kind] / count for kind, count in tried.items()}
+    return {part: passed[part] / count for part, count in tried.items()}
 
 
 def _add_usage(standing: Standing, logs: list[Trajectory]) -> None:

@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
+from statistics import NormalDist, fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -27,15 +28,25 @@ class Difference(NamedTuple):
         return self.low > EPSILON or self.high < -EPSILON
 
 
-def bootstrap_interval(task_scores: Sequence[float]) -> tuple[float, float] | None:
-    """The percentile interval of the mean. The same scores, in any order, give the same interval."""
-    count = len(task_scores)
-    if count < FEWEST_TASKS:
+def bootstrap_interval(parts: Sequence[float], wholes: Sequence[float] | None = None) -> tuple[float, float] | None:
+    """The percentile interval of Σ parts / Σ wholes, which without wholes is the mean. Order makes no difference."""
+    tasks = np.array(sorted(zip(parts, wholes or [1] * len(parts), strict=True))).reshape(-1, 2)
+    if np.count_nonzero(tasks[:, 1]) < FEWEST_TASKS:
         return None
-    draws = np.random.default_rng(SEED).integers(count, size=(RESAMPLES, count))
+    draws = np.random.default_rng(SEED).integers(len(tasks), size=(RESAMPLES, len(tasks)))
+    part, whole = (column[draws].sum(axis=1) for column in tasks.T)
     tail = (1 - CONFIDENCE) / 2
-    low, high = np.quantile(np.sort(task_scores)[draws].mean(axis=1), [tail, 1 - tail])
+    low, high = np.quantile(part[whole > 0] / whole[whole > 0], [tail, 1 - tail])
     return float(low), float(high)
+
+
+def linearised(parts: Sequence[float], wholes: Sequence[float]) -> list[float]:
+    """A value for each task whose mean is Σ parts / Σ wholes, and whose spread is that ratio's (the delta method).
+
+    So a pooled figure can be tested as a mean is. Where all wholes are equal, these are the tasks' own ratios.
+    """
+    ratio, usual = sum(parts) / sum(wholes), sum(wholes) / len(wholes)
+    return [ratio + (part - ratio * whole) / usual for part, whole in zip(parts, wholes, strict=True)]
 
 
 def paired_difference(first: Sequence[float], second: Sequence[float]) -> Difference | None:
@@ -74,3 +85,18 @@ def student_critical_value(degrees: int) -> float:
     angles = np.linspace(0, math.pi / 2, 200_001)
     area = np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (degrees - 1))
     return math.sqrt(degrees) * math.tan(np.interp(CONFIDENCE * area[-1], area, angles[1:]))
+
+
+def wilson_interval(share: float, count: int) -> tuple[float, float]:
+    """For a share of `count` independent trials. Unlike the usual one, it does not shrink to nothing at 0 and 1."""
+    z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+    centre, scale = share + z**2 / (2 * count), 1 + z**2 / count
+    margin = z * math.sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
+    return max((centre - margin) / scale, 0), min((centre + margin) / scale, 1)
+
+
+def cohens_kappa(answers: Sequence[tuple[bool, bool]]) -> float | None:
+    """Two raters' agreement beyond chance. None if chance alone would have them always agree."""
+    first, second = np.mean(answers, axis=0).tolist()
+    observed, chance = fmean(one == other for one, other in answers), first * second + (1 - first) * (1 - second)
+    return (observed - chance) / (1 - chance) if chance < 1 else None

@@ -1,5 +1,6 @@
 from django.urls import path
 
+from leaderboard.frontalk.audit import audit
 from leaderboard.views import boards, charts, compare, entrants, runs, tasks
 
 app_name = "leaderboard"
@@ -11,6 +12,7 @@ urlpatterns = [
     path("boards/<slug:slug>/charts/", charts.charts, name="charts"),
     path("boards/<slug:slug>/compare/", compare.compare, name="compare"),
     path("boards/<slug:slug>/tasks/", tasks.task_list, name="tasks"),
+    path("boards/<slug:slug>/judge/", audit, name="audit"),
     path("entrants/<int:pk>/", entrants.entrant, name="entrant"),
     path("runs/<int:pk>/", runs.run, name="run"),
     path("runs/<int:pk>/cover", runs.cover, name="cover"),

@@ -9,6 +9,8 @@ from django.utils import timezone
 
 # A live trajectory that has not been updated for this long has lost its recorder.
 LONGEST_SILENCE = timedelta(seconds=60)
+# The collection that the list of replays shows only when asked to.
+JUDGE_EPISODES = "Judge episodes"
 
 
 class TrajectoryQuerySet(models.QuerySet["Trajectory"]):

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
 
+from benchmark.models import Task
 from leaderboard import formatting
 from leaderboard.charts import breakdowns, points
-from leaderboard.charts.drawing import Drawing
+from leaderboard.charts.drawing import COLOURS, Drawing
 from leaderboard.columns import COST, TIME, TOKENS, Column
 from leaderboard.ranking import Group, Row
+from leaderboard.registry import RESULT_PAGES
 from leaderboard.selection import Selection
 from replays.formats.steps import WORK_KINDS
 
@@ -56,8 +58,10 @@ def charts_of(selection: Selection) -> dict[str, Chart]:
         known = [row for row in rows if parts_of(row.standing)]
         return Chart(label, caption, known, partial(draw, parts_of, *how), MOST_LINES)
 
-    percent = "{:.0%}".format
-    return {
+    board, percent = selection.table.board, "{:.0%}".format
+    pages = RESULT_PAGES.get(board.benchmark_key)
+    kind = pages.kind_noun if pages else "item"
+    charts = {
         "cost": trade_off(COST, "Dollars per task"),
         "tokens": trade_off(TOKENS, "Tokens per task"),
         "time": trade_off(TIME, "Seconds per task"),
@@ -68,13 +72,15 @@ def charts_of(selection: Selection) -> dict[str, Chart]:
             "task_means",
             breakdowns.heat_map,
             score.format,
+            lambda: dict(Task.objects.filter(suite=board.suite).values_list("name", "title")),
         ),
         "kinds": breakdown(
-            "By kind of control",
-            "The share of controls of each kind that got full marks.",
+            f"By kind of {kind}",
+            f"The share of {kind}s of each kind that got full marks.",
             "pass_rates",
             breakdowns.heat_map,
             percent,
+            dict,
         ),
         "versions": Chart(
             "Harness versions",
@@ -101,3 +107,14 @@ def charts_of(selection: Selection) -> dict[str, Chart]:
             {"title": {"text": "Share of steps"}, "tickformat": ".0%", "range": [0, 1]},
         ),
     }
+    if not (pages and pages.groups_are_in_order):
+        return charts
+    noun = pages.group_noun
+    by_group = Chart(
+        f"By {noun}",
+        f"The share of each {noun}’s {pages.item_noun}s that pass in the end.",
+        [row for row in rows if row.standing.group_rates],
+        partial(breakdowns.across_groups, pages.group_title, percent),
+        len(COLOURS),
+    )
+    return {"groups": by_group, "kinds": charts["kinds"]} | charts

@@ -24,3 +24,4 @@ def _or_unknown(format_known: Callable[..., str]) -> Callable[..., str]:
 for _format in (formatting.figure, formatting.signed, formatting.count, formatting.usd, formatting.span):
     register.filter(_format.__name__, _or_unknown(_format))
 register.filter("or_unknown", _or_unknown(str))
+register.filter("entry", lambda mapping, key: mapping.get(key))

@@ -71,11 +71,15 @@ def _with_own_rows(rows: Sequence[Row], group: Group) -> list[Row]:
 def board_context(selection: Selection, view: str, **state: str) -> dict[str, Any]:
     """What the board's heading, tabs and filters need."""
     table = selection.table
+    pages = RESULT_PAGES.get(table.board.benchmark_key)
+    tabs = pages.board_tabs if pages and table.board.suite else ()
     return {
         "board": table.board,
         "table": table,
         "selection": selection,
         "view": view,
+        "pages": pages,
+        "more_tabs": [(name, label, reverse(f"leaderboard:{name}", args=[table.board.slug])) for name, label in tabs],
         "path": reverse(f"leaderboard:{view}", args=[table.board.slug]),
         "query": selection.query(),
         "conditions": [(key, name, selection.query(condition=key, **state)) for key, name in table.conditions.items()],
@@ -144,7 +148,13 @@ def _row_markup(row: Row, group: Group, columns: list[Column], layout: tuple[str
     key = (layout, standing.tasks_total, row.rank_among_published, *(s.revision for s in row.conditions.values()))
     if key not in standing.markup:
         cells = [
-            {"column": column, "text": column.text(row), "starts_heading": column.heading != previous.heading}
+            {
+                "column": column,
+                "text": column.text(row),
+                "interval": column.interval_text(row),
+                "standing": row.conditions.get(column.condition),
+                "starts_heading": column.heading != previous.heading,
+            }
             for previous, column in pairwise(columns)
             if column is not NAME
         ]

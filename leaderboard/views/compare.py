@@ -59,7 +59,7 @@ def compare(request: HttpRequest, slug: str) -> HttpResponse:
     }
     if pages := RESULT_PAGES.get(board.benchmark_key):
         groups = [gap for gap in comparison.by_group[:LARGEST_GROUPS] if gap.share] or comparison.by_group[:1]
-        context |= {"pages": pages, "groups": [_named(gap, tasks, pages) for gap in groups]}
+        context |= {"groups": [_named(gap, tasks, pages) for gap in groups]}
         context |= _evidence(request, board, comparison, pages)
     return render(request, "leaderboard/compare.html", board_context(selection, "compare") | context)
 

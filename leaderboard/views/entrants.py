@@ -10,6 +10,7 @@ from django.views.decorators.http import require_safe
 from benchmark.models import Entrant, Origin, Submission, Task
 from leaderboard.boards import Table, all_boards, board_of, load_table
 from leaderboard.models import Standing, TaskStanding
+from leaderboard.published_logs import log_sets
 from leaderboard.ranking import Group, cohort_title
 
 
@@ -31,6 +32,8 @@ def entrant(request: HttpRequest, pk: int) -> HttpResponse:
     sections.sort(key=lambda section: (boards.index(section["board"]), section["order"]))
     submissions = Submission.objects.managed_by(request.user).filter(entrant=entrant).order_by("-pk")
     context = {"entrant": entrant, "sections": sections, "submissions": submissions}
+    if any(standing.suite_id is None for standing in standings):
+        context["log_sets"] = log_sets(entrant)
     return render(request, "leaderboard/entrant.html", context)
 
 

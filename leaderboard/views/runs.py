@@ -7,7 +7,8 @@ from django.templatetags.static import static
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from benchmark.models import Evaluation, Submission
+from benchmark.live import live_sites
+from benchmark.models import Episode, Evaluation, Submission
 from benchmark.registry import BENCHMARKS
 from leaderboard.boards import Board
 from leaderboard.images import image_response
@@ -27,8 +28,11 @@ def run(request: HttpRequest, pk: int) -> HttpResponse:
     benchmark = BENCHMARKS[suite.benchmark]
     evaluations = list(run.evaluations.defer("item_scores").order_by("-pk"))
     chosen = [evaluation for evaluation in evaluations if str(evaluation.pk) == request.GET.get("evaluation")]
-    # Links from a row name its rules, so that the page shows the figure that was clicked.
-    chosen += [evaluation for evaluation in evaluations if evaluation.rules_version == request.GET.get("version")]
+    # Links from a row name its rules and judge, so that the page shows the figure that was clicked.
+    scoring = request.GET.get("version"), request.GET.get("judge", "")
+    chosen += [evaluation for evaluation in evaluations if (evaluation.rules_version, evaluation.judge) == scoring]
+    if episode := request.GET.get("episode", "").encode():
+        chosen += [evaluation for evaluation in evaluations if episode in evaluation.read_report()]
     evaluation = next(iter(chosen + evaluations), None)
     context = {
         "run": run,
@@ -36,6 +40,8 @@ def run(request: HttpRequest, pk: int) -> HttpResponse:
         "board": Board(suite.benchmark, suite),
         "condition": benchmark.conditions.get(run.condition, run.condition),
         "evaluation": evaluation,
+        "app_url": next(reversed(live_sites(run).values()), None),
+        "pages": RESULT_PAGES.get(suite.benchmark),
         "other_evaluations": [other for other in evaluations if other != evaluation],
         "is_managed": Submission.objects.managed_by(request.user).filter(pk=submission.pk).exists(),
         "trajectory": Trajectory.objects.visible_to(request.user).filter(pk=run.trajectory_id or 0).first(),
@@ -70,11 +76,9 @@ def image(request: HttpRequest, pk: int, name: str) -> HttpResponseBase:
 
 
 @require_safe
-def extra(request: HttpRequest, pk: int, name: str) -> HttpResponse:
+def extra(request: HttpRequest, pk: int, name: str) -> HttpResponseBase:
     evaluation, pages, show_items = _open_evaluation(request, pk)
-    if not show_items:
-        raise Http404("This suite's items are hidden")
-    return pages.extra(request, evaluation, name)
+    return pages.extra(request, evaluation, name, show_items)
 
 
 def _open_evaluation(request: HttpRequest, pk: int) -> tuple[Evaluation, ResultPages, bool]:
@@ -86,9 +90,13 @@ def _open_evaluation(request: HttpRequest, pk: int) -> tuple[Evaluation, ResultP
 
 
 def replay_links(request: HttpRequest, trajectory: Trajectory) -> Iterator[Link]:
-    """The way back from a replay to the run that it made, and from its steps to what they wrote."""
+    """The way back from a replay to the run that it made or judged, and from its steps to what they wrote."""
+    visible = Submission.objects.visible_to(request.user)
     run = visible_runs(request.user).filter(trajectory=trajectory).first()
     if run is None:
+        episodes = Episode.objects.filter(trajectory=trajectory, run__submission__in=visible).values_list("run", "key")
+        for run_id, key in episodes:
+            yield Link("The verdict in its run", f"{reverse('leaderboard:run', args=[run_id])}?episode={key}#chosen")
         return
     yield Link("Results of this run", reverse("leaderboard:run", args=[run.pk]))
     evaluation = run.evaluations.defer("item_scores").order_by("pk").last()

@@ -25,7 +25,7 @@ def task_list(request: HttpRequest, slug: str) -> HttpResponse:
     board = selection.table.board
     tasks = Task.objects.filter(suite=board.suite)
     cards = [{"task": task, "cover": min(task.images, default=None), "groups": _group_count(task)} for task in tasks]
-    context = {"cards": cards, "pages": RESULT_PAGES.get(board.benchmark_key)}
+    context = {"cards": cards, "has_covers": any(card["cover"] for card in cards)}
     return render(request, "leaderboard/tasks.html", board_context(selection, "tasks") | context)
 
 
@@ -62,7 +62,7 @@ def task(request: HttpRequest, pk: int) -> HttpResponse:
         counted = [results[row.standing.pk] for g in trusted for row in g.rows if row.standing.pk in results]
         records = _item_records(task, counted)
         part = pages.task(request, task, table.condition, records, may_see_items(request.user, task.suite))
-        context |= {"part": part.template, **part.context}
+        context |= {"pages": pages, "part": part.template, **part.context}
     return render(request, "leaderboard/task.html", context)
 
 

@@ -35,8 +35,11 @@ MARKDOWN = MarkdownIt("js-default").disable("image")
 
 class VistaPages:
     methods_template = "leaderboard/vista/methods.html"
+    stylesheets = board_tabs = ()
     group_noun = "page"
     item_noun = "anchor"
+    kind_noun = "control"
+    groups_are_in_order = False
 
     def group_title(self, group: str) -> str:
         return page_title(group)
@@ -108,7 +111,9 @@ class VistaPages:
             names += [verdict.evidence.screenshot for verdict in verdicts if verdict and verdict.evidence]
         return [name for name in names if name]
 
-    def extra(self, request: HttpRequest, evaluation: Evaluation, name: str) -> HttpResponse:
+    def extra(self, request: HttpRequest, evaluation: Evaluation, name: str, show_items: bool) -> HttpResponse:
+        if not show_items:
+            raise Http404("This suite's anchors are hidden")
         report = _report(evaluation)
         page = next((page for page in report.pages if page.name == request.GET.get("page")), None)
         if name == "eval_result.json":

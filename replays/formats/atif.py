@@ -1,10 +1,14 @@
 """Harbor's Agent Trajectory Interchange Format, versions 1.0 to 1.8."""
 
+import io
+from contextlib import suppress
 from typing import Any, get_args
 
+from PIL import Image
+
 from replays.formats.reader import Reader
-from replays.formats.steps import Kind, Outcome, Step, Tokens
-from replays.formats.tools import call_step
+from replays.formats.steps import Kind, Mark, Outcome, Step, Tokens
+from replays.formats.tools import BROWSER_ACTIONS, call_step
 from replays.formats.values import (
     Event,
     count_of,
@@ -21,6 +25,7 @@ from replays.formats.values import (
 OUR_EXTRA = "anchorboard"
 KINDS: dict[str, Kind] = {"system": "notice", "user": "prompt", "agent": "message"}
 DEEPEST_SUBAGENT = 20
+IMAGE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 
 
 def _ours(holder: Event) -> Event:
@@ -104,17 +109,23 @@ class AtifReader(Reader):
             self.step_costs += [] if (cost := number_of(metrics.get("cost_usd"))) is None else [cost]
         rest = {key: value for key, value in item.items() if key not in ("tool_calls", "observation")}
         self.say("reasoning", item.get("reasoning_content"), excerpt=rest)
-        self.say(KINDS[item["source"]], item.get("message"), excerpt=rest)
         results = objects_of(object_of(item.get("observation")).get("results"))
         calls = objects_of(item.get("tool_calls"))
+        steps = [call_step(text_of(call["function_name"]), call.get("arguments")) for call in calls]
+        if len(steps) == 1 and steps[0].action in BROWSER_ACTIONS:
+            # A web agent's thought is about its one action, and the screenshots between them make one story.
+            steps[0].text = self.content(item.get("message"), steps[0])
+            self._mark(steps[0], object_of(ours.get("mark")))
+        else:
+            self.say(KINDS[item["source"]], item.get("message"), excerpt=rest)
         by_call: dict[str, list[Event]] = {text_of(call.get("tool_call_id")): [] for call in calls}
         loose: list[Event] = []
         for result in results:
             # A result that names no call belongs to the only one, if there is only one.
             call_id = first_text(result, "source_call_id") or (next(iter(by_call)) if len(calls) == 1 else "")
             by_call.get(call_id, loose).append(result)
-        for call in calls:
-            self._call(call, by_call[text_of(call.get("tool_call_id"))], ours)
+        for step, call in zip(steps, calls, strict=True):
+            self._call(step, call, by_call[text_of(call.get("tool_call_id"))], ours)
         for result in loose:
             step = Step("notice", title="Observation")
             step.output = self.content(result.get("content"), step)
@@ -122,8 +133,21 @@ class AtifReader(Reader):
             self._follow(result, step)
         return True
 
-    def _call(self, call: Event, results: list[Event], ours: Event) -> None:
-        step = call_step(text_of(call["function_name"]), call.get("arguments"))
+    def _mark(self, step: Step, mark: Event) -> None:
+        place, label = first_text(mark, "image"), first_text(mark, "label")
+        step.title = " · ".join(filter(None, [label, step.title]))
+        if not (place and (name := self.keep_image(place))):
+            return
+        # A mark that cannot be drawn costs the step nothing else.
+        with suppress(OSError, KeyError, TypeError, ValueError, Image.DecompressionBombError):
+            across, down = Image.open(io.BytesIO(self.side_files(place) or b""), formats=IMAGE_FORMATS).size
+            x, y, width, height = map(float, mark["box"])
+            left, right = (min(max(100 * edge / across, 0), 100) for edge in (x, x + width))
+            top, bottom = (min(max(100 * edge / down, 0), 100) for edge in (y, y + height))
+            if left < right and top < bottom:
+                step.mark = Mark(name, (left, top, right - left, bottom - top), label)
+
+    def _call(self, step: Step, call: Event, results: list[Event], ours: Event) -> None:
         # Ids need only be unique within a step.
         self.start_call(None, step, {"tool_call": call, "results": results})
         for result in results:

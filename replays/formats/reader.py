@@ -94,6 +94,7 @@ class Reader:
         self.delegations: set[int] = set()
         self.parents: set[int | None] = set()
         self.shell_folder: str | None = "."
+        self.side_images: dict[str, str | None] = {}
         self.recorded_ending: tuple[Outcome, str] | None = None
         self.begin()
 
@@ -258,15 +259,23 @@ class Reader:
         return "\n".join(texts)
 
     def attach_image(self, step: Step, place: str, encoded: str = "") -> None:
+        if name := self.keep_image(place, encoded):
+            step.images.append(name)
+
+    def keep_image(self, place: str, encoded: str = "") -> str | None:
         """From base64, a data URL or a file beside the log. Nothing is ever fetched."""
         if place.startswith("data:"):
             encoded = place.partition(",")[2]
+        if not encoded and place in self.side_images:
+            return self.side_images[place]
         try:
             data = base64.b64decode(encoded) if encoded else self.side_files(place)
         except ValueError:
-            return
-        if data and (name := self.sink.add_image(data)):
-            step.images.append(name)
+            return None
+        name = self.sink.add_image(data) if data else None
+        if not encoded:
+            self.side_images[place] = name
+        return name
 
     def _number(self, step: Step, excerpt: Any = None) -> None:
         if self.step_count >= MAX_STEPS:

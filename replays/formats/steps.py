@@ -98,6 +98,15 @@ class FileChange(Struct, omit_defaults=True):
         )
 
 
+class Mark(Struct):
+    """The element that an action was aimed at, on the screenshot that the agent was looking at."""
+
+    image: str
+    # Left, top, width and height, in percent of the image.
+    box: tuple[float, float, float, float]
+    label: str = ""
+
+
 class Step(Struct, omit_defaults=True):
     """One item of a trajectory. A call and its result are one step."""
 
@@ -129,6 +138,7 @@ class Step(Struct, omit_defaults=True):
     changes: list[FileChange] = []
     todos: list[Todo] = []
     images: list[str] = []
+    mark: Mark | None = None
 
     # The raw events: line numbers in the stored log or, where a line holds many steps, this step's part as JSON.
     lines: list[int] = []

@@ -27,9 +27,13 @@ ACTIONS = {
         "taskupdate tasklist enterplanmode exitplanmode think",
     ),
     "delegate": ("delegate", "agent task agentswarm subagent spawnagent delegatetoagent collabtoolcall"),
+    "browse": ("run", "click hover type select goback upload press drag reload resize"),
+    "look": ("inspect", "scroll viewraw compare viewanimation"),
+    "verdict": ("verify", "answer"),
     "lint": ("verify", "readlints"),
 }
 ACTION_OF = {name: action for action, (_, names) in ACTIONS.items() for name in names.split()}
+BROWSER_ACTIONS = ("browse", "look", "verdict")
 # One tool whose `command` says what it does.
 EDITORS = {"strreplaceeditor", "strreplacebasededittool"}
 STATUSES: dict[str, Literal["active", "done", "dropped"]] = {
@@ -61,6 +65,8 @@ def call_step(tool: str, given: Any) -> Step:
         step.command = shell.unwrap(" ".join(map(str, command)) if isinstance(command, list) else text_of(command))
         # Until the result arrives, `path` is the folder in which the command starts.
         step.path = first_text(arguments, "workdir", "workingDirectory", "cwd", "dir_path", "directory")
+    elif action in BROWSER_ACTIONS:
+        step.title = " · ".join(value for value in arguments.values() if value and isinstance(value, str))
     elif action == "delegate":
         step.text = first_text(arguments, "prompt", "prompt_template", "task", "message")
     elif action == "plan":

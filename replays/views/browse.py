@@ -10,7 +10,7 @@ from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
 from replays.formats.steps import WORK_KINDS
-from replays.models import Trajectory
+from replays.models import JUDGE_EPISODES, Trajectory
 
 PAGE_SIZE = 50
 MOST_CHOICES = 300
@@ -41,6 +41,8 @@ def replay_list(request: HttpRequest) -> HttpResponse:
     visible = Trajectory.objects.visible_to(request.user).exclude(folder="")
     chosen = {name: request.GET.get(name, "").replace("\0", "")[:200] for name in ("q", "mine", "sort", *FILTERS)}
     found = visible.filter(**{name: chosen[name] for name in FILTERS if chosen[name]})
+    # They are made as people open them, and belong with their verdicts.
+    found = found if chosen["collection"] else found.exclude(collection=JUDGE_EPISODES)
     if chosen["mine"] and request.user.is_authenticated:
         found = found.filter(owner=request.user)
     for word in chosen["q"].split()[:10]:

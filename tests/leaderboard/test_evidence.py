@@ -4,8 +4,10 @@ import pytest
 from django.core.files.storage import default_storage
 from PIL import Image
 
+from benchmark.models import Entrant
 from benchmark.submissions import set_public
 from leaderboard.models import Standing
+from replays.models import Trajectory
 from tests.leaderboard.cast import enter, give_log
 
 
@@ -155,3 +157,38 @@ def test_a_task_lists_its_brief_its_entrants_and_the_anchors_that_nobody_passes(
     assert "A search box &lt;search&gt;" in page.text
     assert "<script>alert" not in page.text
     assert 'src="https://example.org' not in page.text
+
+
+def test_a_thumbnail_keeps_the_sides_of_a_wide_shot(run, client):
+    shot, stored = Image.new("RGB", (1440, 500), "red"), io.BytesIO()
+    shot.paste("blue", (40, 0, 1400, 500))
+    shot.save(stored, "PNG")
+    evaluation = run.evaluations.get()
+    default_storage.delete(name := f"{evaluation.evidence}/after-1.png")
+    default_storage.save(name, stored)
+    thumbnail = image(client.get(f"/evaluations/{evaluation.pk}/images/after-1.png?thumbnail"))
+    assert thumbnail.size == (360, 225)
+    assert all(thumbnail.getpixel((x, 50))[0] > 200 for x in (2, 357))
+
+
+def test_a_renamed_account_is_renamed_on_the_board(run, client, submitter):
+    assert f"by {submitter.username}" in client.get("/boards/vista/").text
+    submitter.username = "another-name"
+    submitter.save()
+    assert "by another-name" in client.get("/boards/vista/").text
+
+
+def test_a_published_row_lists_the_authors_logs_that_bear_its_names(published, client, submitter):
+    for number, (collection, model, version, owner) in enumerate(
+        [
+            ("same", "claude-opus-4-7-20260101", "2.1.152", None),
+            ("same", "claude-opus-4-7-20260101", "2.1.152", None),
+            ("older harness", "claude-opus-4-7", "2.1.126", None),
+            ("other model", "claude-opus-4-7-1", "2.1.152", None),
+            ("a stranger's", "claude-opus-4-7", "2.1.152", submitter),
+        ]
+    ):
+        names = {"collection": collection, "model": model, "harness": "Claude Code", "harness_version": version}
+        Trajectory.objects.create(owner=owner, is_public=True, import_key=str(number), folder="x", **names)
+    (found,) = client.get(f"/entrants/{Entrant.objects.get(model='Opus 4.7').pk}/").context["log_sets"]
+    assert (found.collection, found.size, len(client.get(found.url).context["page"])) == ("same", 2, 2)

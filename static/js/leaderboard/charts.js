@@ -52,7 +52,7 @@ async function draw() {
   const template = theme();
   drawnWidth = innerWidth;
   await Plotly.newPlot(plot, data, { ...layout, template }, { displayModeBar: false });
-  if (data[0].type === "scatter") {
+  if (data.some((trace) => trace.mode === "markers")) {
     const label = () => placeLabels(plot, `${template.layout.font.size}px ${template.layout.font.family}`);
     await label();
     // A click in the legend hides a group, and its names go with it.

@@ -1,0 +1,1 @@
+"""The FronTalk demo: one short dialogue, two scripted entrants, and a recording of a scripted judge."""
