@@ -64,15 +64,11 @@ def estimates(benchmark: Benchmark, workloads: dict[str, list[int]]) -> list[Est
     price = None if not workloads or judge_problem() else judge_price()
     modes = benchmark.judging.modes if benchmark.judging else {}
     loads = {mode: Workload(*workloads[mode]) for mode in modes if mode in workloads}
-    return [
-        Estimate(
-            mode,
-            modes[mode],
-            load,
-            price and (load.input_tokens * price.input + load.output_tokens * price.output) / 1e6,
-        )
-        for mode, load in loads.items()
-    ]
+    return [Estimate(mode, modes[mode], load, _cost(load, price) if price else None) for mode, load in loads.items()]
+
+
+def _cost(load: Workload, price: Price) -> float:
+    return (load.input_tokens * price.input + load.output_tokens * price.output) / 1e6
 
 
 def suggested_cap(estimate: Estimate, spent_usd: float = 0) -> int:

@@ -9,9 +9,8 @@ from django.db import transaction
 from benchmark.models import Episode, Submission
 from benchmark.storage import open_in_place
 from replays.ingest import store_trajectory
-from replays.models import Trajectory
+from replays.models import JUDGE_EPISODES, Trajectory
 
-COLLECTION = "Judge episodes"
 NAMES_A_QUERY = 500
 
 
@@ -27,7 +26,7 @@ def replay_of(episode: Episode) -> Trajectory:
                 title=f"Judging {run.submission.entrant.model} · {run.task.title}",
                 owner=None,
                 is_public=False,
-                collection=COLLECTION,
+                collection=JUDGE_EPISODES,
                 name=names[0],
                 side_files=lambda name: packed.read(name) if name in names else None,
             )

@@ -186,7 +186,8 @@ class _DirectoryGuard:
 
 
 def _too_many_files(limits: Limits) -> BadInput:
-    return BadInput(f"The zip holds too many files; the limit is {limits.files:,}. Leave out node_modules and .git.")
+    advice = "Leave out node_modules, .git and any judge's traces (*_tmpdir)."
+    return BadInput(f"The zip holds too many files; the limit is {limits.files:,}. {advice}")
 
 
 def _why_unreadable(file: IO[bytes], name: str) -> str:

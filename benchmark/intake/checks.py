@@ -154,7 +154,7 @@ def _workloads(benchmark: Benchmark, runs: list[FoundRun], definitions: Mapping[
 
 
 def _recognise(tree: FileTree) -> tuple[Benchmark, RunLayout, dict[Suite, list[str]], list[FoundRun]]:
-    expected = []
+    expected: list[str] = []
     # The first one listed takes almost any folder of apps for its own, so it is asked last.
     for benchmark in reversed(BENCHMARKS.values()):
         if not (layout := benchmark.layout):

@@ -3,7 +3,7 @@
 import io
 import uuid
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -23,14 +23,14 @@ DUST_USD = 1e-9
 
 
 @contextmanager
-def judge_for(run: Run, lease: str) -> Iterator[Judge]:
+def judge_for(run: Run, lease: Lease[Work]) -> Iterator[Judge]:
     budget = run.submission.budget
     if budget.model != settings.JUDGE.model:
         raise PlatformFault(f"The budget is for {budget.model}, but this worker's judge is {settings.JUDGE.model}.")
     # Django refuses queries from a thread that has an event loop, as the browser's does.
     with ThreadPoolExecutor(1, "database") as database:
         try:
-            ledger, episodes = _Ledger(budget.pk, lease, database), _Episodes(run, database)
+            ledger, episodes = _Ledger(budget.pk, lease.job.lease, database), _Episodes(run, lease.advance, database)
             yield Judge(settings.JUDGE, run.submission.mode, budget.input_price, budget.output_price, ledger, episodes)
         finally:
             database.submit(connections.close_all)
@@ -91,8 +91,9 @@ class _Ledger:
 class _Episodes:
     """Never another account's: even a verdict that came back at once would tell what that account has uploaded."""
 
-    def __init__(self, run: Run, database: ThreadPoolExecutor) -> None:
+    def __init__(self, run: Run, on_put: Callable[[], None], database: ThreadPoolExecutor) -> None:
         self._run = run
+        self._on_put = on_put
         self._known = Episode.objects.filter(run__submission__owner=run.submission.owner_id).order_by("pk")
         self._database = database
 
@@ -111,6 +112,7 @@ class _Episodes:
         finally:
             if kept != stored:
                 default_storage.delete(stored)
+        self._database.submit(self._on_put).result()
 
     def _reuse(self, key: str) -> bytes | None:
         known = self._known.filter(key=key).first()

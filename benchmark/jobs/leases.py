@@ -96,6 +96,12 @@ class Lease(Generic[Work]):
         changes = {"lease": "", "stage": "", "progress": 0, "journal": self._text()} | changes
         return bool(self.held.update(status=status, **changes))
 
+    def advance(self) -> None:
+        """Some of the work is stored for good. Only attempts that get nowhere count towards the limit."""
+        if self.job.attempts > 1:
+            self.job.attempts = 1
+            self.held.update(attempts=1)
+
     def hand_back(self, reason: str, status: Run.Status = Run.Status.QUEUED) -> None:
         """For a stop that says nothing about the run, so it costs no attempt."""
         self.note(reason)

@@ -104,7 +104,7 @@ def _request(lease: Lease[Work], run: Run, folder: Path) -> Iterator[EvaluationR
     lease.report("Unpacking", 0)
     unpack(run, workspace := folder / "workspace")
     (evidence := folder / "evidence").mkdir()
-    with judge_for(run, lease.job.lease) if run.submission.mode else nullcontext() as judge:
+    with judge_for(run, lease) if run.submission.mode else nullcontext() as judge:
         yield EvaluationRequest(
             run.task.read_definition(),
             run.condition,

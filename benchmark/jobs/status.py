@@ -126,10 +126,7 @@ def _why_held(submission: Submission) -> str:
     if not is_approved(submission.owner):
         return "Waiting for staff to approve the account. Nothing from a new account is run before that."
     if submission.judge:
-        return (
-            f"Judging stopped at its cap: {submission.budget} is spent, and the next call might not fit. "
-            "Every verdict so far is kept. Staff can raise the cap."
-        )
+        return "Judging stopped, because the next call could pass its cap. Every verdict is kept. Staff can raise it."
     return judge_problem() or "Waiting for staff to give the judge a budget. Nothing is spent before that."
 
 

@@ -61,7 +61,7 @@ class Submission(models.Model):
 
     def waiting_status(self) -> Job.Status:
         """Every way onto the queue asks here."""
-        is_paid_for = not self.mode or (self.judge and not self.budget.is_exhausted)
+        is_paid_for = not self.mode or (self.judge and hasattr(self, "budget") and not self.budget.is_exhausted)
         return Job.Status.QUEUED if is_paid_for and is_approved(self.owner) else Job.Status.HELD
 
 

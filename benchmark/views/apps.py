@@ -5,6 +5,7 @@ Where there is neither, it is served from a path, in a sandbox that gives it no 
 """
 
 from collections.abc import Callable
+from urllib.parse import quote
 
 from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
@@ -18,7 +19,7 @@ from benchmark.faults import BadInput
 from benchmark.filetree import join
 from benchmark.live import openable, redeem, ticket_for
 from benchmark.run_files import layout_of, open_run_files
-from benchmark.sandbox.static import MEDIA_TYPES
+from benchmark.sandbox.static import Site, content_type
 
 LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 LARGEST_FILE_BYTES = 32 << 20
@@ -89,20 +90,19 @@ def _serve(request: HttpRequest, ticket: str, path: str) -> HttpResponse:
     if request.method not in ("GET", "HEAD") or "Service-Worker" in request.headers:
         return _refusal(405, "Only the app's files are served here. It has no back end.")
     run, label = opened
-    folder = run.sites[label].removeprefix(".") if run.sites[label] == "." else run.sites[label]
+    folder = "" if run.sites[label] == "." else run.sites[label]
     with open_run_files(run) as files:
-        names = set(files.under(folder))
-        name = next((n for n in (path.strip("/"), f"{path}index.html".lstrip("/")) if n in names), "")
-        if name:
+        answer = Site(files.under(folder)).resolve(path, wants_page="text/html" in request.headers.get("Accept", ""))
+        if answer.file:
             try:
-                return _file(name, files.read(join(folder, name), LARGEST_FILE_BYTES))
+                return HttpResponse(
+                    files.read(join(folder, answer.file), LARGEST_FILE_BYTES), content_type(answer.file)
+                )
             except BadInput as error:
                 return _refusal(413, str(error))
-    if stand_in := layout_of(run).stand_in(path.rpartition("/")[2]):
-        return _file(stand_in.name, stand_in.read_bytes())
+    name = path.rpartition("/")[2]
+    if answer.needs_slash:
+        return HttpResponseRedirect(f"./{quote(name)}/?{request.GET.urlencode()}".removesuffix("?"))
+    if stand_in := layout_of(run).stand_in(name):
+        return HttpResponse(stand_in.read_bytes(), content_type(stand_in.name))
     return _refusal(404, "The app has no such file.")
-
-
-def _file(name: str, content: bytes) -> HttpResponse:
-    media_type = MEDIA_TYPES.guess_type(name)[0] or "application/octet-stream"
-    return HttpResponse(content, media_type + ("; charset=utf-8" if media_type.startswith("text/") else ""))

@@ -62,6 +62,19 @@ def run_files(task, *, folder=None, page=WORKING, model="Test model", events=Non
     return {f"{folder or f'r1_{task}_c4'}/{name}": text for name, text in files.items()}
 
 
+def compose_run_files(task, more=""):
+    """The same page, served by BusyBox. `more` is one more line of its service."""
+    service = f"""services:
+  web:
+    image: busybox
+    command: httpd -f -p 80 -h /site
+    volumes: [".:/site:ro"]
+    ports: ["38000:80"]
+    {more}
+"""
+    return run_files(task) | {f"r1_{task}_c4/workspace/docker-compose.yml": service}
+
+
 def round_files(**options):
     return {name: text for task in TASKS for name, text in run_files(task, **options).items()}
 
