@@ -1,17 +1,28 @@
 """A judge's episodes as replays. A full run has thousands, so each becomes one only when somebody opens it."""
 
+import io
+import uuid
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from django.core.files.storage import default_storage
 from django.db import transaction
 
 from benchmark.models import Episode, Submission
-from benchmark.storage import open_in_place
+from benchmark.storage import open_in_place, store_bytes
 from replays.ingest import store_trajectory
 from replays.models import JUDGE_EPISODES, Trajectory
 
 NAMES_A_QUERY = 500
+
+
+def store_files(key: str, files: Mapping[str, bytes]) -> str:
+    """Returns what goes in `Episode.files`."""
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for index, (name, content) in enumerate(files.items()):
+            # After the log come images, which are compressed already.
+            archive.writestr(name, content, zipfile.ZIP_STORED if index else zipfile.ZIP_DEFLATED)
+    return store_bytes(f"episodes/{key[:2]}/{uuid.uuid4().hex}.zip", packed.getvalue())
 
 
 def replay_of(episode: Episode) -> Trajectory:

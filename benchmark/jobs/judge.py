@@ -1,8 +1,5 @@
 """A job's side of paid judging: the ledger that holds the cap, and the store of finished episodes."""
 
-import io
-import uuid
-import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -11,11 +8,11 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connections, transaction
 
+from benchmark.episodes import store_files
 from benchmark.faults import OverBudget, PlatformFault
 from benchmark.jobs.leases import Lease, Work, is_live
 from benchmark.judging import Judge
 from benchmark.models import Budget, Episode, Run
-from benchmark.storage import store_bytes
 
 AT_THE_CAP = "The budget's cap is reached"
 # What adding and taking away floats leaves behind.
@@ -101,11 +98,7 @@ class _Episodes:
         return self._database.submit(self._reuse, key).result()
 
     def put(self, key: str, outcome: bytes, files: Mapping[str, bytes]) -> None:
-        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-            for index, (name, content) in enumerate(files.items()):
-                # After the log come images, which are compressed already.
-                archive.writestr(name, content, zipfile.ZIP_STORED if index else zipfile.ZIP_DEFLATED)
-        stored = store_bytes(f"episodes/{key[:2]}/{uuid.uuid4().hex}.zip", packed.getvalue())
+        stored = store_files(key, files)
         kept = None
         try:
             kept = self._database.submit(self._keep, key, outcome, stored).result().files
