@@ -38,7 +38,7 @@ class PageScripts:
     our_world: str
 
 
-def bundle(benchmark_scripts: Iterable[Path] = ()) -> PageScripts:
+def bundle(benchmark_scripts: Iterable[Path] = (), page_world_scripts: Iterable[Path] = ()) -> PageScripts:
     channel = json.dumps(secrets.token_hex(8))
 
     def wrap(opening: str, files: Iterable[Path]) -> str:
@@ -46,6 +46,6 @@ def bundle(benchmark_scripts: Iterable[Path] = ()) -> PageScripts:
         return f'if (window === top && window.navigation) ((channel) => {{"use strict";{opening}{body}}})({channel});'
 
     return PageScripts(
-        wrap(PAGE_WORLD, [SCRIPTS / "requests.js", SCRIPTS / "clock.js"]),
+        wrap(PAGE_WORLD, [SCRIPTS / "requests.js", SCRIPTS / "clock.js", *page_world_scripts]),
         wrap(OUR_WORLD, [SCRIPTS / "settle.js", *benchmark_scripts]),
     )

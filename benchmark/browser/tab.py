@@ -51,6 +51,7 @@ class Happenings:
 
 
 class Tab:
+    accepts_downloads = False
     page: Page
     traffic: Traffic
     _devtools: CDPSession
@@ -219,7 +220,7 @@ class Tab:
         self._context = await self._browser.new_context(
             no_viewport=True,
             storage_state=session.state if session.has_database else {"cookies": session.state["cookies"]},
-            accept_downloads=False,
+            accept_downloads=self.accepts_downloads,
             locale="en-US",
             timezone_id="UTC",
         )

@@ -1,17 +1,18 @@
 """What the judge found in one dialogue, and the counts that PR, FR and UX pool over dialogues."""
 
+from collections.abc import Mapping
+from itertools import chain
 from typing import Literal
 
 import msgspec
 from msgspec import Struct, field
 
-from benchmark.frontalk.task import Kind
+from benchmark.frontalk.task import Dialogue, Kind, Place
 from benchmark.llm.budget import Usage
 from benchmark.plugin import Scored
 
 # Raise it when the prompts, observations, actions or metrics change: no stored verdict is then used again.
 RULES_VERSION = "1"
-REPORT_FILE = "report.json"
 
 Ending = Literal["answered", "step limit", "no site", "broken site", "reported"]
 ENDINGS: dict[Ending, str] = {
@@ -136,6 +137,24 @@ class Breakage(Struct, frozen=True):
     @classmethod
     def decode(cls, data: bytes) -> "Breakage":
         return msgspec.json.decode(data, type=cls)
+
+
+def results_of(dialogue: Dialogue, verdicts: Mapping[tuple[int, Place], Verdict], has_turns: bool) -> list[Result]:
+    """`verdicts` go by the turn of the site and the test. Without turns, only the last site was judged."""
+    return [
+        Result(
+            *place,
+            dialogue.turns[place.turn].kind,
+            own=verdicts.get((place.turn, place)) if has_turns else None,
+            final=verdicts.get((dialogue.last_turn, place)),
+        )
+        for place in dialogue.places()
+    ]
+
+
+def left_out(tests: int) -> dict[str, float]:
+    """The counts of a dialogue that was not submitted: it fails every test and loses both comparisons."""
+    return dict.fromkeys(["pr", "ux", *chain(*RATIOS.values())], 0.0) | {"tests": tests, "ux_comparisons": 2}
 
 
 def _passes(verdict: Verdict | None) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 
 from benchmark.judging import Ledger
 from benchmark.llm.budget import LocalBudget, Usage
-from benchmark.llm.faults import ContextOverflow, ModelFault, ModelNotReady
+from benchmark.llm.faults import ContextOverflow, EmptyReplies, ModelFault, ModelNotReady, RequestRejected
 from benchmark.llm.library import litellm
 from benchmark.llm.messages import Message, parts_of
 from benchmark.llm.options import ModelOptions, Price
@@ -66,8 +66,13 @@ class Model:
         if self.price is None and is_capped:
             raise ModelNotReady(f"The price of {name} is unknown, so no budget can hold. State it (0 if it is free).")
 
-    async def complete(self, messages: Sequence[Message], max_tokens: int, **parameters: Any) -> Reply:
-        """`parameters` go to LiteLLM, which drops those that the provider does not take."""
+    async def complete(
+        self, messages: Sequence[Message], max_tokens: int, *, may_be_empty: bool = False, **parameters: Any
+    ) -> Reply:
+        """`parameters` go to LiteLLM, which drops those that the provider does not take.
+
+        With `may_be_empty`, a model that spends all its tokens on reasoning gets no second try.
+        """
         self.check()
         usage, empty_replies, problem = Usage(), 0, ""
         for attempt in range(self.options.tries):
@@ -79,10 +84,10 @@ class Model:
                 problem = self._retryable_problem(outcome)
                 if attempt + 1 < self.options.tries:
                     await self._pause_after(outcome, attempt)
-            elif reply := _reply_in(outcome, usage):
+            elif reply := _reply_in(outcome, usage, may_be_empty):
                 return reply
             elif (empty_replies := empty_replies + 1) == MAX_EMPTY_REPLIES:
-                raise ModelFault(f"{self.options.name} gave {empty_replies} empty replies.")
+                raise EmptyReplies(f"{self.options.name} gave {empty_replies} empty replies.")
             else:
                 problem = "an empty reply"
         raise ModelFault(f"{self.options.name} gave no answer in {self.options.tries} tries: {problem}")
@@ -168,7 +173,7 @@ class Model:
         if status in NOT_READY_STATUSES:
             raise ModelNotReady(f"{name} refused the call. Check its name, key and credit: {problem}") from None
         if 400 <= status < 500 and status not in PASSING_STATUSES:
-            raise ModelFault(f"{name} rejected the request: {problem}") from None
+            raise RequestRejected(f"{name} rejected the request: {problem}") from None
         return problem
 
     async def _pause_after(self, error: Exception, attempt: int) -> None:
@@ -182,17 +187,18 @@ class Model:
         await asyncio.sleep(pause * random.uniform(1, 1.25))
 
 
-def _reply_in(response: Any, usage: Usage) -> Reply | None:
+def _reply_in(response: Any, usage: Usage, may_be_empty: bool) -> Reply | None:
     """None if it is empty."""
     if not response.choices:
         return None
     choice = response.choices[0]
     # Half an emoji is a lone surrogate, which nothing downstream can encode.
     text = (choice.message.content or "").encode(errors="replace").decode()
-    if not text.strip() and not choice.message.tool_calls:
+    is_cut_off = choice.finish_reason == "length"
+    if not (text.strip() or choice.message.tool_calls or (may_be_empty and is_cut_off)):
         return None
     message = choice.message.model_dump(exclude_none=True) | {"content": text or None}
-    return Reply(text, choice.finish_reason == "length", usage, message)
+    return Reply(text, is_cut_off, usage, message)
 
 
 def _list_price(name: str) -> Price | None:

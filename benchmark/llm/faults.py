@@ -13,3 +13,11 @@ class ModelNotReady(ModelFault):
 
 class ContextOverflow(ModelFault):
     """The messages are longer than the model can read."""
+
+
+class RequestRejected(ModelFault):
+    """The endpoint does not take this request, and would not if asked again."""
+
+
+class EmptyReplies(ModelFault):
+    """The model answers, but says nothing."""

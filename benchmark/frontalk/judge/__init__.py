@@ -1,0 +1,1 @@
+"""The web agent that tests a site, and the comparison that gives UX."""

@@ -1,0 +1,119 @@
+"""An output folder as runs: one for each dialogue, in the condition that the folder shows."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Collection
+from itertools import islice
+
+import msgspec
+
+from benchmark.faults import BadInput
+from benchmark.filetree import FileTree
+from benchmark.frontalk.generating.records import Settings
+from benchmark.frontalk.messages import excerpts, user_messages
+from benchmark.frontalk.modes import SINGLE_TURN
+from benchmark.frontalk.output_folders import OutputFolder, output_folders, own_files, sites_among
+from benchmark.frontalk.placeholders import stand_in
+from benchmark.frontalk.self_reported import reported_ids, self_reported
+from benchmark.plugin import EntrantName, FoundRun, RunLayout, Scored
+
+EXAMPLE = """\
+my-run/
+  messages.jsonl       the conversations
+  t.0/<id>/index.html  each dialogue's site after the first turn
+  …
+  t.9/<id>/index.html
+  t.9/evaluation_results.gpt-4o.jsonl    if you judged it yourself"""
+LARGEST_SUMMARY_BYTES = 16 << 20
+_PUBLISHED_ID = re.compile(r"[0-9a-f]{32}\.html")
+
+
+class _Summary(Settings, frozen=True):
+    """What a row needs of the `run.json` that `anchorboard run frontalk` writes."""
+
+    harness: str = ""
+    harness_version: str = ""
+
+
+def find_runs(tree: FileTree, task_names: Collection[str], most: int | None = None) -> list[FoundRun]:
+    known = {name.lower(): name for name in task_names}
+    runs: list[FoundRun] = []
+    rounds: Counter[str] = Counter()
+    for folder in output_folders(tree).values():
+        names = sorted({*folder.sites, *reported_ids(tree, folder)})
+        if not (tasks := [known.get(name, name) for name in names if name in known or _PUBLISHED_ID.fullmatch(name)]):
+            continue
+        condition, entrant, labels = _describe(tree, folder)
+        rounds[condition] += 1
+        for task in tasks:
+            has_app = bool(sites_among(own_files(tree, folder.path, task)))
+            where = (folder.path, task, condition, rounds[condition], folder.path)
+            runs.append(FoundRun(*where, entrant=entrant, has_app=has_app, labels=labels))
+            if most is not None and len(runs) > most:
+                return runs
+    return runs
+
+
+def _describe(tree: FileTree, folder: OutputFolder) -> tuple[str, EntrantName, tuple[str, ...]]:
+    if summary := _read_summary(tree, folder):
+        entrant = EntrantName(summary.model, summary.harness, summary.harness_version, summary.effort)
+        return summary.setting, entrant, tuple(label[:100] for label in summary.labels)
+    is_acecoder = "ours_tmpdir" in folder.entries or any(
+        name.endswith(".backup-prior-to-reflect") or any("reflect.json" in tree.under(site) for site in sites.values())
+        for name, sites in islice(folder.sites.items(), 5)
+    )
+    return _condition(tree, folder), EntrantName(harness="AceCoder" if is_acecoder else ""), ()
+
+
+def _read_summary(tree: FileTree, folder: OutputFolder) -> _Summary | None:
+    if not (path := folder.entries.get("run.json")) or tree.under(path):
+        return None
+    try:
+        fields = json.loads(tree.read(path, LARGEST_SUMMARY_BYTES))
+        # Another tool may have a file of this name.
+        if not isinstance(fields, dict) or fields.get("benchmark") != "frontalk":
+            return None
+        return msgspec.json.decode(json.dumps(fields).replace("\\u0000", ""), type=_Summary)
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path} cannot be read: {error}.") from error
+
+
+def _condition(tree: FileTree, folder: OutputFolder) -> str:
+    if "draw" in folder.entries:
+        return "visual"
+    speakers: set[str] = set()
+    for name, said in user_messages(tree, folder):
+        if isinstance(said.content, list):
+            return "visual"
+        if name in speakers:
+            return "textual"
+        speakers.add(name)
+    turns = {*folder.site_turns, *(file.turn for file in folder.results)}
+    is_one_site = len(turns) == 1 and turns != {0}
+    if not speakers:
+        # Nothing else tells a visual run's results from a textual one's.
+        for name in [*reversed(folder.path.lower().split("/")), tree.name.lower()]:
+            if found := re.search(r"visual|textual", name):
+                return found[0]
+    return SINGLE_TURN if is_one_site else "textual"
+
+
+def _read_result(definition: bytes, condition: str, data: bytes) -> Scored:
+    raise BadInput("FronTalk's result files hold every dialogue. Upload them in their output folder.")
+
+
+LAYOUT = RunLayout(
+    find_runs,
+    _read_result,
+    expected_run="a FronTalk output folder, with each dialogue's sites in t.0/<id>/ to t.9/<id>/",
+    expected_app="an index.html in each t.N/<id>/",
+    example=EXAMPLE,
+    answer_key="",
+    own_files=own_files,
+    excerpts=excerpts,
+    self_reported=self_reported,
+    expects_logs=False,
+    sites=sites_among,
+    stand_in=stand_in,
+)
