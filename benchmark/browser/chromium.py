@@ -43,7 +43,7 @@ def find_chromium(configured: str = "") -> str:
 @asynccontextmanager
 async def guarded_chromium(options: BrowserOptions, app_urls: Iterable[str]) -> AsyncIterator[Browser]:
     """A browser for untrusted pages. A browser error that nobody blamed on the app becomes a `PlatformFault`."""
-    async with network_guard(app_urls, options.internet) as guard_flags, async_playwright() as playwright:
+    async with network_guard(app_urls, options) as guard_flags, async_playwright() as playwright:
         try:
             async with await playwright.chromium.launch(
                 executable_path=find_chromium(options.executable),

@@ -2,34 +2,25 @@
 
 Chromium reaches the app's own addresses directly and everything else through this SOCKS proxy. The check is thus
 made on the address that is really dialled, whether a redirect, a web socket, a worker or a name led there.
+Chromium can look up no name itself, but for the app's own, which also lead to the ports that the app really has.
 """
 
 import asyncio
-import ipaddress
 import socket
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, closing, suppress
 from functools import cache
 from urllib.parse import urlsplit
 
+from benchmark.browser.addresses import is_public, is_this_machine
+from benchmark.browser.options import BrowserOptions
+
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
-NAT64 = ipaddress.ip_network("64:ff9b::/96")
 CONNECT_SECONDS = 5
 SOCKS_CONNECTED = b"\x05\x00\x00\x01" + bytes(6)
 SOCKS_REFUSED = b"\x05\x02\x00\x01" + bytes(6)
 
 Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
-
-
-def is_public(address: str) -> bool:
-    ip = ipaddress.ip_address(address)
-    if isinstance(ip, ipaddress.IPv6Address):
-        embedded = ipaddress.IPv4Address(int(ip) & 0xFFFFFFFF) if ip in NAT64 else ip.ipv4_mapped or ip.sixtofour
-        if embedded:
-            return is_public(str(embedded))
-        if ip.is_site_local:
-            return False
-    return ip.is_global and not (ip.is_multicast or ip.is_reserved)
 
 
 def own_addresses(urls: Iterable[str]) -> list[str]:
@@ -43,7 +34,7 @@ def own_addresses(urls: Iterable[str]) -> list[str]:
 
 
 @asynccontextmanager
-async def network_guard(app_urls: Iterable[str], internet: bool) -> AsyncIterator[list[str]]:
+async def network_guard(app_urls: Iterable[str], options: BrowserOptions) -> AsyncIterator[list[str]]:
     """Runs the proxy, and gives the Chromium flags that leave no way around it."""
 
     # Every probe loads its page again, so each name is looked up only once.
@@ -57,15 +48,18 @@ async def network_guard(app_urls: Iterable[str], internet: bool) -> AsyncIterato
             if remote:
                 await asyncio.gather(_pipe(reader, remote[1]), _pipe(remote[0], writer))
 
-    own = own_addresses(app_urls)
-    own_hosts = {"127.0.0.1", *(address.rpartition(":")[0].strip("[]") for address in own)}
+    own = {address: address for address in own_addresses(app_urls)}
+    own |= {
+        f"{name}:{asked}": f"127.0.0.1:{real}" for asked, real in options.forwarded_ports for name in LOOPBACK_NAMES
+    }
     with closing(await asyncio.start_server(serve, "127.0.0.1", 0)) as server:
         # With the internet closed, a proxy that cannot be found fails every request without a connection.
-        proxy = f"127.0.0.1:{server.sockets[0].getsockname()[1]}" if internet else "closed.invalid:1"
+        proxy = f"127.0.0.1:{server.sockets[0].getsockname()[1]}" if options.internet else "closed.invalid:1"
+        routes = own | ({proxy: proxy} if options.internet else {}) | {"*": "~NOTFOUND"}
         yield [
             f"--proxy-server=socks5://{proxy}",
             "--proxy-bypass-list=" + ";".join(["<-loopback>", *own]),
-            "--host-resolver-rules=" + ", ".join(["MAP * ~NOTFOUND", *(f"EXCLUDE {h}" for h in sorted(own_hosts))]),
+            "--host-resolver-rules=" + ", ".join(f"MAP {asked} {real}" for asked, real in routes.items()),
             # WebRTC sends UDP past any proxy. The headless shell and full Chromium spell the cure differently.
             "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
             "--webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -87,7 +81,7 @@ async def _public_addresses(host: str) -> list[str]:
     """None at all if any of the name's addresses is local or private."""
     found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
     addresses = [str(entry[4][0]) for entry in found]
-    return addresses if all(map(is_public, addresses)) else []
+    return addresses if all(map(is_public, addresses)) and not any(map(is_this_machine, addresses)) else []
 
 
 async def _dial(addresses: list[str], port: int) -> Stream | None:

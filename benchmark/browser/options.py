@@ -8,3 +8,5 @@ class BrowserOptions:
     # Real apps load remote images and fonts. Local and private addresses are closed either way.
     internet: bool = True
     tabs: int = 4
+    # Ports of the app that pages ask for on localhost, each with the loopback port that answers for it.
+    forwarded_ports: tuple[tuple[int, int], ...] = ()

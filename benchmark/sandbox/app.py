@@ -1,4 +1,5 @@
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -7,6 +8,8 @@ class RunningApp:
 
     url: str
     backend_urls: tuple[str, ...] = ()
+    # Where each port that the app expects on localhost really is, so that several apps can expect the same.
+    forwarded_ports: Mapping[int, int] = field(default_factory=dict)
 
     @property
     def urls(self) -> tuple[str, ...]:

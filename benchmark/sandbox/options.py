@@ -1,5 +1,7 @@
 from dataclasses import dataclass
 
+CPU_PERIOD = 100_000
+
 
 @dataclass(frozen=True)
 class DockerOptions:
@@ -34,3 +36,8 @@ class DockerOptions:
     build_env: tuple[str, ...] = ()
     # The engine pulls from outside the firewall, so it pulls from these alone.
     registries: tuple[str, ...] = ("docker.io", "ghcr.io", "quay.io", "gcr.io", "mcr.microsoft.com", "public.ecr.aws")
+
+    @property
+    def cpu_quota(self) -> int:
+        """Unlike a count of CPUs, a quota may exceed what the machine has."""
+        return round(self.cpus * CPU_PERIOD)

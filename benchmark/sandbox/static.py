@@ -3,12 +3,12 @@
 import mimetypes
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from benchmark.faults import AppFault
@@ -17,6 +17,41 @@ from benchmark.sandbox.workspace import site_root, workspace_files
 
 # A fresh table: the module's own depends on the machine's mime.types.
 MEDIA_TYPES = mimetypes.MimeTypes()
+
+
+class Answer(NamedTuple):
+    """A file to send, or else whether to redirect to the same path with a slash. Neither: not found."""
+
+    file: str = ""
+    needs_slash: bool = False
+
+
+class Site:
+    """Which of a site's files answers for a path. Only listed files do, so no request can name one outside it."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        exact = {name: name for name in names}
+        # Sites made on Windows or macOS get away with the wrong letter case.
+        self._names = {name.lower(): name for name in exact} | exact
+
+    def resolve(self, path: str, wants_page: bool) -> Answer:
+        """`path` is already unquoted."""
+        name = path.strip("/")
+        if file := self._find(name) or self._find(f"{name}.html"):
+            return Answer(file)
+        if index := self._find(f"{name}/index.html".lstrip("/")):
+            return Answer(needs_slash=True) if name and not path.endswith("/") else Answer(index)
+        # A deep link into a single-page app gets its index.html; a missing file or API route does not.
+        is_file = PurePosixPath(name).suffix.lower() in MEDIA_TYPES.types_map[True]
+        return Answer(self._find("index.html") if wants_page and not is_file else "")
+
+    def _find(self, name: str) -> str:
+        return self._names.get(name) or self._names.get(name.lower(), "")
+
+
+def content_type(name: str) -> str:
+    media_type = MEDIA_TYPES.guess_type(name)[0] or "application/octet-stream"
+    return media_type + ("; charset=utf-8" if media_type.startswith("text/") else "")
 
 
 @contextmanager
@@ -37,13 +72,8 @@ class _Server(ThreadingHTTPServer):
 
     def __init__(self, root: Path) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        # Only listed files are served, so no request can name one outside the site.
-        files = {name: root / name for name in workspace_files(root)}
-        # Sites made on Windows or macOS get away with the wrong letter case.
-        self.files = {name.lower(): file for name, file in files.items()} | files
-
-    def find(self, name: str) -> Path | None:
-        return self.files.get(name) or self.files.get(name.lower())
+        self.root = root
+        self.site = Site(workspace_files(root))
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -57,30 +87,20 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         address = urlsplit("/" + self.path.lstrip("/"))
-        name = unquote(address.path).strip("/")
-        index = self.server.find(f"{name}/index.html".lstrip("/"))
-        if file := self.server.find(name) or self.server.find(f"{name}.html"):
-            self._send(file)
-        elif index and not address.path.endswith("/"):
+        answer = self.server.site.resolve(unquote(address.path), "text/html" in self.headers.get("Accept", ""))
+        if answer.file:
+            self._send(self.server.root / answer.file)
+        elif answer.needs_slash:
             self.send_response(HTTPStatus.FOUND)
             self.send_header("Location", address._replace(path=address.path + "/").geturl())
             self.send_header("Content-Length", "0")
             self.end_headers()
-        elif page := index or self._fallback(name):
-            self._send(page)
         else:
             self.send_error(HTTPStatus.NOT_FOUND)
 
-    def _fallback(self, name: str) -> Path | None:
-        """A deep link into a single-page app gets its index.html; a missing file or API route does not."""
-        wants_page = "text/html" in self.headers.get("Accept", "")
-        is_file = PurePosixPath(name).suffix.lower() in MEDIA_TYPES.types_map[True]
-        return self.server.find("index.html") if wants_page and not is_file else None
-
     def _send(self, file: Path) -> None:
-        media_type = MEDIA_TYPES.guess_type(file.name)[0] or "application/octet-stream"
         self.send_response(HTTPStatus.OK)
-        self.send_header("Content-Type", media_type + ("; charset=utf-8" if media_type.startswith("text/") else ""))
+        self.send_header("Content-Type", content_type(file.name))
         self.send_header("Content-Length", str(file.stat().st_size))
         self.send_header("Cache-Control", "max-age=3600")
         self.end_headers()

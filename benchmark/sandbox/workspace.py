@@ -7,17 +7,23 @@ from typing import Literal
 
 AppKind = Literal["static", "compose"]
 
-COMPOSE_FILES = {"compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"}
+# In the order in which Compose looks for them.
+COMPOSE_FILES = ("compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml")
 BUILD_FOLDERS = ("dist", "build")
 SKIPPED_FOLDERS = {"node_modules", ".git", "__MACOSX", ".venv", "venv", "__pycache__"}
 
 
 def app_kind(file_names: Iterable[str]) -> AppKind | None:
-    """Names are relative to the workspace, with forward slashes."""
+    """Names are relative to the workspace, with forward slashes. A dist/ beside a Compose file lacks its back end."""
     names = list(file_names)
-    if site_root(names) is not None:
-        return "static"
-    return "compose" if any(name.lower() in COMPOSE_FILES for name in names) else None
+    if any(name.lower() in COMPOSE_FILES for name in names):
+        return "compose"
+    return None if site_root(names) is None else "static"
+
+
+def kind_of_folder(workspace: Path) -> AppKind | None:
+    """A Compose file that is a link counts: the policy decides whether it is followed."""
+    return app_kind([*(link.name for link in workspace.iterdir() if link.is_symlink()), *workspace_files(workspace)])
 
 
 def site_root(file_names: Iterable[str]) -> str | None:

@@ -1,12 +1,13 @@
 """Scores one app: brings it up, observes it, keeps the record and applies the rules."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 
 from benchmark.faults import AppFault
 from benchmark.plugin import EvaluationRequest
 from benchmark.sandbox.app import RunningApp
-from benchmark.sandbox.static import serve_static
+from benchmark.sandbox.start import start_app
 from benchmark.vista.observing.app import AppObserver
 from benchmark.vista.record import RECORD_FILE, Record
 from benchmark.vista.report import Report
@@ -17,13 +18,21 @@ from benchmark.vista.task import VistaTask
 def evaluate(request: EvaluationRequest, running: RunningApp | None = None) -> Report:
     """`running` names an app that is already up; the workspace then supplies only its README and source."""
     task = VistaTask.decode(request.definition)
-    request.progress("Starting the app", 0.0)
+
+    def announce(stage: str) -> None:
+        request.progress(stage, 0.0)
+
     try:
-        with nullcontext(running) if running else serve_static(request.workspace) as app:
+        with (
+            nullcontext(running)
+            if running
+            else start_app(request.workspace, request.sandbox, request.job, request.app_ports, announce)
+        ) as app:
+            browser = replace(request.browser, forwarded_ports=tuple(app.forwarded_ports.items()))
             observer = AppObserver(
                 task, request.condition, app, request.workspace, request.evidence_dir, request.progress
             )
-            record = observer.observe(request.browser, partial(plan_probes, task))
+            record = observer.observe(browser, partial(plan_probes, task))
     except AppFault as fault:
         record = Record(task.name, request.condition, failure=str(fault))
     (request.evidence_dir / RECORD_FILE).write_bytes(record.encode())

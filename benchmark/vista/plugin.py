@@ -5,6 +5,7 @@ from pathlib import Path
 
 from benchmark.plugin import Benchmark, Dataset, DatasetTask, EvaluationRequest, FigureColumn, Item, Metric, Scored
 from benchmark.vista import dataset, run_folders
+from benchmark.vista.materials import find_materials
 from benchmark.vista.record import RECORD_FILE, Record
 from benchmark.vista.report import RULES_VERSION, Report
 from benchmark.vista.task import VistaTask
@@ -16,7 +17,9 @@ def scored(report: Report) -> Scored:
 
 def _dataset_task(folder: Path, task: VistaTask) -> DatasetTask:
     items = [Item(page.name, a.id, a.kind) for page in task.pages for a in page.anchors if a.tier == "critical"]
-    return DatasetTask(task.name, task.title, task.encode(), items, dataset.find_mockups(folder, task))
+    return DatasetTask(
+        task.name, task.title, task.encode(), items, dataset.find_mockups(folder, task), find_materials(folder)
+    )
 
 
 def _read_result(definition: bytes, condition: str, data: bytes) -> Scored:

@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import count, islice
 from typing import Any
@@ -12,7 +12,10 @@ from typing import Any
 from benchmark.faults import BadInput
 from benchmark.filetree import FileTree, join
 from benchmark.plugin import EntrantName, FoundRun, RunLayout, Scored
-from benchmark.sandbox.workspace import app_kind
+from benchmark.sandbox.compose.files import WorkspaceFiles
+from benchmark.sandbox.compose.policy import refusal
+from benchmark.sandbox.compose.ports import USUAL_PORTS
+from benchmark.sandbox.workspace import app_kind, site_root
 
 DEFAULT_CONDITION = "c4"
 # The runner's `cli` values, as the published leaderboard spells them.
@@ -24,19 +27,16 @@ HARNESSES = {
     "gemini": "Gemini CLI",
     "kimi": "kimi-code",
     "agy": "Antigravity",
+    "antigravity": "Antigravity",
+    "builtin": "Anchorboard agent",
 }
-NEEDS_DOCKER = (
-    "holds a Docker Compose project but no built front end, and this site cannot start Compose projects yet. "
-    "Build the front end (npm run build) and zip it with its dist/ or build/ folder, "
-    "or start the app yourself and score it with `anchorboard score --url`."
-)
 EXAMPLE = """\
 r1_6_chat_c4/
   meta.json            {"task": "6_chat", "model": "…", "cli": "…"}
   logs/events.jsonl    the agent's log, for the replay
   workspace/
     README.md          its "## Pages" table gives each page's path
-    dist/index.html
+    docker-compose.yml or, for a front end alone, dist/index.html
 r1_4_forum_c4/
   …"""
 
@@ -59,10 +59,25 @@ def layout(read_result: Callable[[bytes, str, bytes], Scored]) -> RunLayout:
         find_runs,
         read_result,
         expected_run="a folder with the app in workspace/ and the task in its name or its meta.json",
-        expected_app="a static site or a built front end: index.html at the workspace's top, or in dist/ or build/",
+        expected_app="a Compose file at the workspace's top, or a static site's index.html there or in dist/ or build/",
         example=EXAMPLE,
         answer_key=r"_human_interaction_annotation|anchors(?:\.raw|\.cleaned)?\.json",
+        sites=_sites,
     )
+
+
+def _sites(file_names: Iterable[str]) -> dict[str, str]:
+    names = list(file_names)
+    return {"app": root} if app_kind(names) == "static" and (root := site_root(names)) else {}
+
+
+def stated_ports(meta: Mapping[str, Any], place: str) -> tuple[int, ...]:
+    """The front end's and the back end's; none if a run's meta.json names neither."""
+    given = [meta.get(key) for key in ("frontend_port", "backend_port")]
+    ports = [str(port or usual).strip() for port, usual in zip(given, USUAL_PORTS, strict=True)]
+    if not all(re.fullmatch("[0-9]{1,5}", port) and 0 < int(port) < 1 << 16 for port in ports):
+        raise BadInput(f"{place} has a frontend_port or backend_port that is not a port number.")
+    return tuple(map(int, ports)) if any(given) else ()
 
 
 def find_runs(tree: FileTree, task_names: Collection[str], most: int | None = None) -> list[FoundRun]:
@@ -162,7 +177,10 @@ class _Finder:
             entrant=entrant if meta else _entrant_of_set(names),
             front_end_only=kind == "static",
             has_app=kind is not None,
-            obstacle=NEEDS_DOCKER if kind == "compose" else "",
+            obstacle=refusal(WorkspaceFiles(self.tree, workspace)) if kind == "compose" else "",
+            needs_engine=kind == "compose",
+            app_ports=stated_ports(meta, join(folder, "meta.json")) if kind == "compose" else (),
+            labels=tuple(_labels(meta)),
         )
 
     def _task(self, stated: str, names: list[str]) -> str:
@@ -174,6 +192,14 @@ class _Finder:
             if unknown := _RUNNER_NAME.fullmatch(name):
                 return unknown[1]
         return ""
+
+
+def _labels(meta: dict[str, Any]) -> Iterator[str]:
+    if meta.get("docker_engine") is False:
+        yield "no Docker engine"
+    for key, label in (("preload", "preloaded scaffold"), ("skill", "skills")):
+        if str(meta.get(key)).lower() in ("1", "true"):
+            yield label
 
 
 def _entrant_of_set(names: list[str]) -> EntrantName:

@@ -2,28 +2,39 @@
 
 import csv
 import json
+import os
+import socket
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import psutil
+
 from benchmark.browser.options import BrowserOptions
-from benchmark.faults import BadInput
+from benchmark.faults import BadInput, PlatformFault
 from benchmark.filetree import FileTree
 from benchmark.plugin import EvaluationRequest, FoundRun, Progress
 from benchmark.sandbox.app import RunningApp
-from benchmark.sandbox.workspace import app_kind, workspace_files
+from benchmark.sandbox.compose.ports import USUAL_PORTS
+from benchmark.sandbox.engine import engine_problem
+from benchmark.sandbox.options import DockerOptions
+from benchmark.sandbox.sweep import sweep
+from benchmark.sandbox.workspace import kind_of_folder
 from benchmark.text import as_text_cell
 from benchmark.vista import dataset
 from benchmark.vista.eval_result import to_eval_result
 from benchmark.vista.evaluation import evaluate
 from benchmark.vista.overlay import draw_overlay
 from benchmark.vista.report import PageResult, Report
-from benchmark.vista.run_folders import NEEDS_DOCKER, find_runs
+from benchmark.vista.run_folders import find_runs, stated_ports
 
-DEFAULT_PORTS = {"frontend_port": 38000, "backend_port": 38001}
+NEEDS_DOCKER = (
+    "holds a Docker Compose project. Add --docker to run it, contained, on this machine's engine, "
+    "or start it yourself and give --url."
+)
 SUMMARY_COLUMNS = {
     "n_critical": "n_critical",
     "found_critical": "found_critical",
@@ -38,23 +49,45 @@ SUMMARY_COLUMNS = {
 class FolderScorer:
     tasks_dir: Path
     browser: BrowserOptions
+    sandbox: DockerOptions
     progress: Progress
 
     def __post_init__(self) -> None:
+        # Each command's job is its process, so that a later one can clear away after one that was killed.
+        self.sandbox = replace(self.sandbox, site=f"score on {socket.gethostname()}")
         self.tasks = {folder.name: folder for folder in dataset.find_task_folders(self.tasks_dir)}
         if not self.tasks:
             raise BadInput(f"{self.tasks_dir} holds no VISTA task: none of its folders has interaction/*.json.")
 
     def score_app(
-        self, task: str, condition: str, workspace: Path, out: Path, running: RunningApp | None = None, model: str = ""
+        self,
+        task: str,
+        condition: str,
+        workspace: Path,
+        out: Path,
+        running: RunningApp | None = None,
+        model: str = "",
+        ports: tuple[int, ...] = (),
     ) -> Report:
         """Writes eval_result.json, overlays/ and evidence/."""
         if task not in self.tasks:
             raise BadInput(f"There is no task “{task}”. The tasks are: {', '.join(self.tasks)}.")
+        if not running and kind_of_folder(workspace) == "compose":
+            self._prepare_engine(workspace)
         definition = dataset.read_task(self.tasks[task]).encode()
         for folder in ("evidence", "overlays"):
             (out / folder).mkdir(parents=True, exist_ok=True)
-        request = EvaluationRequest(definition, condition, workspace, out / "evidence", self.browser, self.progress)
+        request = EvaluationRequest(
+            definition,
+            condition,
+            workspace,
+            out / "evidence",
+            self.browser,
+            self.progress,
+            job=str(os.getpid()),
+            app_ports=ports,
+            sandbox=self.sandbox,
+        )
         report = evaluate(request, running)
         result = json.dumps(to_eval_result(report, model or None), indent=1, ensure_ascii=False)
         (out / "eval_result.json").write_text(result, encoding="utf-8")
@@ -68,6 +101,13 @@ class FolderScorer:
             list(pool.map(write_overlay, product((page for page in report.pages if page.screenshot), (False, True))))
         return report
 
+    def _prepare_engine(self, workspace: Path) -> None:
+        if not self.sandbox.host:
+            raise BadInput(f"{workspace} {NEEDS_DOCKER}")
+        if problem := engine_problem(self.sandbox):
+            raise PlatformFault(problem)
+        sweep(self.sandbox, lambda job: psutil.pid_exists(int(job)))
+
     def find_runs(self, folder: Path) -> list[FoundRun]:
         runs = find_runs(FileTree.of_folder(folder), self.tasks)
         if not runs:
@@ -79,25 +119,23 @@ class FolderScorer:
         return runs
 
 
-def startable(workspace: Path) -> None:
-    kind = app_kind(workspace_files(workspace))
-    if kind == "compose":
-        raise BadInput(f"{workspace} {NEEDS_DOCKER}")
-    if kind is None:
-        raise BadInput(f"{workspace} has no index.html at its root or in dist/ or build/. If the app runs, give --url.")
+def ports_beside(workspace: Path) -> tuple[int, ...]:
+    """Those of the run that the workspace belongs to."""
+    meta_file = workspace.parent / "meta.json"
+    try:
+        meta = dict(json.loads(meta_file.read_bytes())) if meta_file.is_file() else {}
+    except (ValueError, TypeError) as error:
+        raise BadInput(f"{meta_file} cannot be read: {error}") from error
+    return stated_ports(meta, str(meta_file))
 
 
 def running_app(url: str, backend_urls: list[str], workspace: Path) -> RunningApp:
     """The back end is where the user says, else on the port that the run's meta.json pairs with the front end's."""
     front, *backends = (_origin(address) for address in (url, *backend_urls))
-    meta_file = workspace.parent / "meta.json"
     if not backends:
-        try:
-            ports = DEFAULT_PORTS | (json.loads(meta_file.read_bytes()) if meta_file.is_file() else {})
-        except (ValueError, TypeError) as error:
-            raise BadInput(f"{meta_file} cannot be read: {error}") from error
+        front_port, back_port = ports_beside(workspace) or USUAL_PORTS
         host, _, port = front.rpartition(":")
-        backends = [_origin(f"{host}:{ports['backend_port']}")] if port == str(ports["frontend_port"]) else []
+        backends = [f"{host}:{back_port}"] if port == str(front_port) else []
     return RunningApp(front, tuple(backends))
 
 

@@ -24,7 +24,8 @@ CLONE_NEWNET = 0x40000000
 
 
 class Engine:
-    def __init__(self, folder):
+    def __init__(self, folder, dns):
+        self._dns = dns
         self.folder = folder
         self.host = f"unix://{folder}/docker.sock"
         # For the `docker` command, and for an Anchorboard site.
@@ -44,8 +45,7 @@ class Engine:
             "data-root": f"{self.folder}/data",
             "exec-root": f"{self.folder}/run",
             "pidfile": f"{self.folder}/pid",
-            # Names are looked up nowhere.
-            "dns": ["127.0.0.1"],
+            "dns": [self._dns],
             "shutdown-timeout": 1,
             "runtimes": {"other": {"path": shutil.which("runc", path=SYSTEM_PATH)}},
         }
@@ -125,8 +125,9 @@ class Engine:
 
 
 @contextmanager
-def private_engine():
-    with short_folder() as folder, closing(Engine(folder)) as engine:
+def private_engine(dns="127.0.0.1"):
+    """By default, names are looked up nowhere."""
+    with short_folder() as folder, closing(Engine(folder, dns)) as engine:
         engine.start()
         engine.import_image(BUSYBOX)
         # No registry is in reach, so the firewall's image is built on a stand-in that has nft already.

@@ -91,11 +91,9 @@ def test_rounds(folders, rounds):
     assert {run.folder: run.round for run in runs} == dict(zip(folders, rounds, strict=True))
 
 
-def test_a_compose_project_has_an_obstacle_until_its_front_end_is_built():
-    source = ["6_chat/workspace/docker-compose.yml", "6_chat/workspace/frontend/index.html"]
-    assert "Docker Compose" in find(source)[0].obstacle
-    (built,) = find([*source, "6_chat/workspace/frontend/dist/index.html"])
-    assert built.front_end_only and not built.obstacle
+def test_a_compose_project_needs_an_engine_even_with_its_front_end_built():
+    (run,) = find(["6_chat/workspace/docker-compose.yml", "6_chat/workspace/frontend/dist/index.html"])
+    assert run.needs_engine and not run.front_end_only and not run.obstacle
 
 
 @pytest.mark.parametrize(
