@@ -29,7 +29,8 @@ def inquire(run: Run, group: str, item: int) -> Inquiry:
     """Asking twice is one inquiry. One that failed is tried again."""
     if [group, item] not in (known[:2] for known in run.task.items):
         raise BadInput("The task has no such item.")
-    inquiry, _ = run.inquiries.get_or_create({"queue": Queue.JUDGE}, judge=run.submission.judge, group=group, item=item)
+    asked = {"judge": run.submission.judge, "group": group, "item": item}
+    inquiry, _ = run.inquiries.get_or_create(defaults={"queue": Queue.JUDGE}, **asked)
     run.inquiries.filter(pk=inquiry.pk, status__in=Run.RETRIABLE).update(**Run.afresh(Run.Status.QUEUED))
     dispatch_on_commit()
     return inquiry

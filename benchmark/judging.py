@@ -42,10 +42,13 @@ class Ledger(Protocol):
 
 
 class EpisodeStore(Protocol):
-    """One account's finished episodes. Both methods block, and can be called from any thread."""
+    """One account's finished episodes. Its methods block, and can be called from any thread."""
 
     def get(self, key: str) -> bytes | None:
         """The outcome that was put under this key, by this run or an earlier one."""
+
+    def file(self, key: str, name: str) -> bytes:
+        """One of the files of an episode that `get` has found."""
 
     def put(self, key: str, outcome: bytes, files: Mapping[str, bytes]) -> None:
         """`key` is a SHA-256 in hex. The first of `files` is the episode's log, and the rest lie beside it."""

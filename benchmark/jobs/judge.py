@@ -1,5 +1,6 @@
 """A job's side of paid judging: the ledger that holds the cap, and the store of finished episodes."""
 
+import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from benchmark.faults import OverBudget, PlatformFault
 from benchmark.jobs.leases import Lease, Work, is_live
 from benchmark.judging import Judge
 from benchmark.models import Budget, Episode, Run
+from benchmark.storage import open_in_place
 
 AT_THE_CAP = "The budget's cap is reached"
 # What adding and taking away floats leaves behind.
@@ -96,6 +98,11 @@ class _Episodes:
 
     def get(self, key: str) -> bytes | None:
         return self._database.submit(self._reuse, key).result()
+
+    def file(self, key: str, name: str) -> bytes:
+        episode = self._database.submit(self._run.episodes.get, key=key).result()
+        with open_in_place(episode.files) as file, zipfile.ZipFile(file) as packed:
+            return packed.read(name)
 
     def put(self, key: str, outcome: bytes, files: Mapping[str, bytes]) -> None:
         stored = store_files(key, files)
