@@ -6,6 +6,7 @@ Chromium can look up no name itself, but for the app's own, which also lead to t
 """
 
 import asyncio
+import re
 import socket
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, closing, suppress
@@ -48,7 +49,8 @@ async def network_guard(app_urls: Iterable[str], options: BrowserOptions) -> Asy
             if remote:
                 await asyncio.gather(_pipe(reader, remote[1]), _pipe(remote[0], writer))
 
-    own = {address: address for address in own_addresses(app_urls)}
+    # A name that starts with * stands for many, all on loopback.
+    own = {address: re.sub(r"^\*[^:]*", "127.0.0.1", address) for address in own_addresses(app_urls)}
     own |= {
         f"{name}:{asked}": f"127.0.0.1:{real}" for asked, real in options.forwarded_ports for name in LOOPBACK_NAMES
     }

@@ -25,6 +25,12 @@ PLACES = {
     "public": f"{PUBLIC}:8003",
     "public by name": "packages.test:8003",
 }
+# Gives PUBLIC for every name.
+NAME_SERVER = """socket(S, 2, 2, 0); bind(S, pack("Snx12", 2, 53));
+while ($from = recv(S, $query, 512, 0)) {
+  $answer = unpack("n", substr($query, -4)) == 1 ? pack("n3NnC4", 0xc00c, 1, 1, 60, 4, 203, 0, 113, 2) : "";
+  send(S, substr($query, 0, 2) . pack("n5", 0x8180, 1, !!$answer, 0, 0) . substr($query, 12) . $answer, 0, $from);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -33,10 +39,12 @@ def surrounded_engine():
 
         def listen(*ports, then="sleep 999", **options):
             script = "touch /tmp/index.html; " + "".join(f"httpd -h /tmp -p {port}; " for port in ports) + then
-            return engine.client.containers.run(BUSYBOX, ["sh", "-c", script], detach=True, **options)
+            return engine.client.containers.run(
+                "listener:1", ["sh", "-c", script], detach=True, stop_signal="KILL", **options
+            )
 
-        names = f"echo packages.test {PUBLIC} > /names; until dnsd -c /names -i {PRIVATE}; do sleep 0.1; done"
-        neighbour = listen(8003, 8004, then=names, network_mode="none")
+        engine.import_image("listener:1", ["perl"])
+        neighbour = listen(8003, 8004, then=f"perl -e '{NAME_SERVER}'", network_mode="none")
         neighbour.reload()
         there = f"nsenter -n -t {neighbour.attrs['State']['Pid']}"
         for command in [
@@ -60,7 +68,7 @@ def engine(surrounded_engine, monkeypatch):
 
 
 def attempts(places):
-    tries = (f'(timeout 3 wget -qO- http://{address}/ && echo "<{name}>") 2>&1 & ' for name, address in places.items())
+    tries = (f'(timeout 2 wget -qO- http://{address}/ && echo "<{name}>") 2>&1 & ' for name, address in places.items())
     return f"({''.join(tries)} wait)"
 
 
