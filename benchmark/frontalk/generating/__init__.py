@@ -1,0 +1,1 @@
+"""Makes FronTalk submissions: a model builds sites in conversation with simulated users."""
