@@ -77,6 +77,8 @@ class Standing(models.Model):
     # The share of items that pass, by kind and by group.
     pass_rates = models.JSONField(default=dict)
     group_rates = models.JSONField(default=dict)
+    # The benchmark's own further figures: see `ResultPages.breakdown`.
+    breakdown = models.JSONField(default=list)
     # Those of any of its runs.
     labels = models.JSONField(default=list)
 

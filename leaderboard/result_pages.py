@@ -1,6 +1,6 @@
 """What a benchmark adds to the pages that every benchmark has. `leaderboard.registry` lists who does."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -9,8 +9,14 @@ from django.http.response import HttpResponseBase
 
 from benchmark.models import Evaluation, Suite, Task
 from benchmark.models.submissions import Visitor
+from benchmark.plugin import Item
 from replays.links import Link
 from replays.models import Trajectory
+
+# An item passes when it gets full marks.
+PASS_MARK = 0.999
+# One run's, by metric.
+ItemScores = Mapping[str, Sequence[float]]
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,8 @@ class ResultPages(Protocol):
 
     # The benchmark's section of the page on how scores are made.
     methods_template: str
+    # Shows a standing's `breakdown` on its entrant's page.
+    breakdown_template: str
     # What it calls a group of items and an item, such as "page" and "anchor".
     group_noun: str
     item_noun: str
@@ -54,6 +62,9 @@ class ResultPages(Protocol):
         """Further views of a board with a suite: the name of each one's URL, and its label."""
 
     def group_title(self, group: str) -> str: ...
+
+    def breakdown(self, tasks: Mapping[str, list[Item]], rounds: Sequence[Mapping[str, ItemScores]]) -> list[Any]:
+        """Further figures of a row, as JSON to store with it. Each finished round gives its runs by task."""
 
     def run(self, request: HttpRequest, evaluation: Evaluation, show_items: bool) -> Part: ...
 

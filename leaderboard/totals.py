@@ -3,7 +3,7 @@
 import random
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,11 +16,11 @@ from benchmark.plugin import Item, Metric
 from benchmark.registry import BENCHMARKS
 from leaderboard.formatting import natural_order
 from leaderboard.models import Cohort, Standing, TaskStanding
+from leaderboard.registry import RESULT_PAGES
+from leaderboard.result_pages import PASS_MARK, ItemScores
 from leaderboard.uncertainty import bootstrap_interval, linearised
 from replays.models import Trajectory
 
-# An item passes when it gets full marks.
-PASS_MARK = 0.999
 TOKEN_PARTS = ("input", "cache_write", "cache_read", "output", "undivided")
 
 
@@ -30,7 +30,9 @@ class Attempt:
 
     metrics: Mapping[str, float] | None
     run: Run | None = None
+    # Those of the ranking metric, and all of them.
     item_scores: Sequence[float] = ()
+    all_item_scores: ItemScores = field(default_factory=dict)
 
 
 Round = dict[str, Attempt]
@@ -155,7 +157,8 @@ def _attempt(run: Run, standing: Standing) -> Attempt:
     evaluation: Evaluation
     for evaluation in run.evaluations.all():
         if (evaluation.rules_version, evaluation.judge) == (standing.rules_version, standing.judge):
-            return Attempt(evaluation.metrics, run, evaluation.item_scores.get(_ranking_key(standing), ()))
+            scores = evaluation.item_scores
+            return Attempt(evaluation.metrics, run, scores.get(_ranking_key(standing), ()), scores)
     return Attempt(None, run)
 
 
@@ -241,10 +244,7 @@ def _add_up(draft: Draft) -> list[TaskStanding]:
     open_runs = [a.run for round_ in draft.rounds for a in round_.values() if a.run and a.metrics is None]
     standing.runs_errored = sum(run.status == Run.Status.ERROR for run in open_runs)
     standing.runs_waiting = len(open_runs) - standing.runs_errored
-    standing.pass_rates = _pass_rates(finished, draft.tasks, lambda item: item.kind)
-    # Turns are the same in every dialogue, where each app has pages of its own.
-    if len({frozenset(item.group for item in items) for items in draft.tasks.values()}) == 1:
-        standing.group_rates = _pass_rates(finished, draft.tasks, lambda item: item.group)
+    _add_item_figures(standing, finished, draft.tasks)
     runs = [attempt.run for round_ in draft.rounds for attempt in round_.values() if attempt.run]
     standing.labels = sorted({label for run in runs for label in run.labels})
     _add_usage(standing, [a.run.trajectory for r in finished for a in r.values() if a.run and a.run.trajectory])
@@ -295,17 +295,28 @@ def _pack_items(attempts: list[Attempt | None], count: int) -> bytes:
     return np.array([means, scores.max(axis=0)], "<f4").tobytes()
 
 
-def _pass_rates(rounds: list[Round], tasks: dict[str, list[Item]], by: Callable[[Item], str]) -> dict[str, float]:
-    passed: Counter[str] = Counter()
-    tried: Counter[str] = Counter()
-    for round_ in rounds:
-        for task, attempt in round_.items():
-            if len(attempt.item_scores) == len(parts := list(map(by, tasks[task]))):
-                tried.update(parts)
-                passed.update(
-                    part for part, score in zip(parts, attempt.item_scores, strict=True) if score >= PASS_MARK
-                )
-    return {part: passed[part] / count for part, count in tried.items()}
+def _add_item_figures(standing: Standing, rounds: list[Round], tasks: dict[str, list[Item]]) -> None:
+    known = [
+        (tasks[task], attempt.item_scores)
+        for round_ in rounds
+        for task, attempt in round_.items()
+        if len(attempt.item_scores) == len(tasks[task])
+    ]
+    # A pooled score fails the items of a task that was left out, so its parts must too.
+    if known and BENCHMARKS[standing.benchmark].metrics[0].ratio:
+        known += [(items, [0] * len(items)) for round_ in rounds for task, items in tasks.items() if task not in round_]
+    scored = [pair for items, scores in known for pair in zip(items, scores, strict=True)]
+    standing.pass_rates = _pass_rates([(item.kind, score) for item, score in scored])
+    if pages := RESULT_PAGES.get(standing.benchmark):
+        if pages.groups_are_in_order:
+            standing.group_rates = _pass_rates([(item.group, score) for item, score in scored])
+        by_round = [{task: attempt.all_item_scores for task, attempt in round_.items()} for round_ in rounds]
+        standing.breakdown = pages.breakdown(tasks, by_round)
+
+
+def _pass_rates(scores: list[tuple[str, float]]) -> dict[str, float]:
+    passed = Counter(part for part, score in scores if score >= PASS_MARK)
+    return {part: passed[part] / count for part, count in Counter(part for part, _score in scores).items()}
 
 
 def _add_usage(standing: Standing, logs: list[Trajectory]) -> None:

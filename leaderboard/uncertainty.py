@@ -33,11 +33,17 @@ def bootstrap_interval(parts: Sequence[float], wholes: Sequence[float] | None = 
     tasks = np.array(sorted(zip(parts, wholes or [1] * len(parts), strict=True))).reshape(-1, 2)
     if np.count_nonzero(tasks[:, 1]) < FEWEST_TASKS:
         return None
-    draws = np.random.default_rng(SEED).integers(len(tasks), size=(RESAMPLES, len(tasks)))
-    part, whole = (column[draws].sum(axis=1) for column in tasks.T)
+    part, whole = (np.einsum("rt,t->r", _times_drawn(len(tasks)), column) for column in tasks.T.astype(float, "C"))
     tail = (1 - CONFIDENCE) / 2
     low, high = np.quantile(part[whole > 0] / whole[whole > 0], [tail, 1 - tail])
     return float(low), float(high)
+
+
+@functools.lru_cache(maxsize=2)
+def _times_drawn(count: int) -> NDArray[np.float64]:
+    """How often each resample holds each task."""
+    draws = np.random.default_rng(SEED).integers(count, size=(RESAMPLES, count)) + count * np.arange(RESAMPLES)[:, None]
+    return np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
 
 
 def linearised(parts: Sequence[float], wholes: Sequence[float]) -> list[float]:

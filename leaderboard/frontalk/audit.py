@@ -77,7 +77,7 @@ def audit(request: HttpRequest, slug: str) -> HttpResponse:
     if request.method == "POST":
         return _mark(request, board.suite)
     audits = Audit.objects.filter(suite=board.suite, rules_version=RULES_VERSION).order_by("-marked_at")
-    context = {"judges": _tallies(list(audits)), "paper": PAPER}
+    context: dict[str, Any] = {"judges": _tallies(list(audits)), "paper": PAPER}
     if request.user.is_staff:
         case = _draw(board.suite)
         context |= {"case": case and _shown(case), "latest": audits.select_related("auditor", "run__task")[:LATEST]}

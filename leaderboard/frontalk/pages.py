@@ -18,10 +18,10 @@ from benchmark.inquiries import may_inquire
 from benchmark.live import live_sites
 from benchmark.models import Evaluation, Task
 from benchmark.run_files import open_run_files
+from leaderboard.frontalk.breakdown import break_down
 from leaderboard.frontalk.changes import changes_of
 from leaderboard.frontalk.grid import Line, episode_url, lines_of
-from leaderboard.result_pages import ItemRecords, Part
-from leaderboard.totals import PASS_MARK
+from leaderboard.result_pages import PASS_MARK, ItemRecords, Part
 from replays.links import Link
 from replays.models import Trajectory
 from replays.selection import whole_number
@@ -32,6 +32,8 @@ OUTCOMES = {1: "Win", 0.5: "Tie", 0: "Loss"}
 
 class FronTalkPages:
     methods_template = "leaderboard/frontalk/methods.html"
+    breakdown_template = "leaderboard/frontalk/breakdown.html"
+    breakdown = staticmethod(break_down)
     stylesheets = ("css/replays/panels.css", "css/leaderboard/dialogue.css")
     board_tabs = (("audit", "Judge"),)
     group_noun = "turn"
@@ -65,11 +67,10 @@ class FronTalkPages:
             "here": f"{request.path}?evaluation={evaluation.pk}",
             "show_items": show_items,
             "fates": Counter(line.fate for line in lines).most_common(),
-            "only_lost": "lost" in request.GET,
+            "only_lost": "lost" in request.GET and any(line.result.is_lost for line in lines),
             "lost_count": sum(line.result.is_lost for line in lines),
             "chosen": next((line for line in lines if _is_asked_for(line, request)), None),
             "may_inquire": may_inquire(request.user, run) and evaluation.judge == run.submission.judge,
-            "is_inquiring": any(line.inquiry and line.inquiry.status in ("queued", "running") for line in lines),
             "usability": _usability(evaluation, report, show_items),
         }
         number = whole_number(request.GET.get("turn"))

@@ -12,6 +12,7 @@ from leaderboard.boards import Table, all_boards, board_of, load_table
 from leaderboard.models import Standing, TaskStanding
 from leaderboard.published_logs import log_sets
 from leaderboard.ranking import Group, cohort_title
+from leaderboard.registry import RESULT_PAGES
 
 
 @require_safe
@@ -57,6 +58,7 @@ def _section(standing: Standing, table: Table, tasks: dict[tuple[int, str], Task
         "row": row,
         "group": group,
         "board": board,
+        "pages": RESULT_PAGES.get(board.benchmark_key),
         "order": (conditions.index(standing.condition), group.order, not standing.is_public),
         "title": cohort_title(benchmark, standing.cohort),
         "condition": benchmark.conditions.get(standing.condition, standing.condition),

@@ -21,8 +21,7 @@ from benchmark.vista.overlay import draw_overlay
 from benchmark.vista.report import PageResult, Report
 from benchmark.vista.task import Anchor, MockupPage, VistaTask, page_title
 from leaderboard.images import missing_image_as_404
-from leaderboard.result_pages import ItemRecords, Part
-from leaderboard.totals import PASS_MARK
+from leaderboard.result_pages import PASS_MARK, ItemRecords, Part
 from leaderboard.vista import sheets, steps
 from leaderboard.vista.inspector import anchor_url, inspect, page_score
 from leaderboard.vista.sheets import Judged, Mark
@@ -35,6 +34,7 @@ MARKDOWN = MarkdownIt("js-default").disable("image")
 
 class VistaPages:
     methods_template = "leaderboard/vista/methods.html"
+    breakdown_template = ""
     stylesheets = board_tabs = ()
     group_noun = "page"
     item_noun = "anchor"
@@ -43,6 +43,9 @@ class VistaPages:
 
     def group_title(self, group: str) -> str:
         return page_title(group)
+
+    def breakdown(self, tasks: object, rounds: object) -> list[Any]:
+        return []
 
     def run(self, request: HttpRequest, evaluation: Evaluation, show_items: bool) -> Part:
         return Part("leaderboard/vista/run.html", inspect(request.GET, evaluation, _report(evaluation), show_items))

@@ -9,7 +9,7 @@ from benchmark.models import Evaluation, Task
 from benchmark.vista.geometry import Box
 from benchmark.vista.report import AnchorResult, PageResult, Verdict
 from benchmark.vista.task import Anchor, MockupPage
-from leaderboard.totals import PASS_MARK
+from leaderboard.result_pages import PASS_MARK
 
 GRADES = {"pass": "Full marks", "partial": "Part marks", "fail": "Nothing"}
 # Without a picture, a sheet grows to hold its marks, up to this many pixels.

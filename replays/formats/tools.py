@@ -66,7 +66,7 @@ def call_step(tool: str, given: Any) -> Step:
         # Until the result arrives, `path` is the folder in which the command starts.
         step.path = first_text(arguments, "workdir", "workingDirectory", "cwd", "dir_path", "directory")
     elif action in BROWSER_ACTIONS:
-        step.title = " · ".join(value for value in arguments.values() if value and isinstance(value, str))
+        step.title = first_text(arguments, "verdict", "text", "direction").strip()
     elif action == "delegate":
         step.text = first_text(arguments, "prompt", "prompt_template", "task", "message")
     elif action == "plan":

@@ -1,4 +1,4 @@
-"""Measures the result pages on a board of 500 entrants, 15,000 runs and 3 million anchor results.
+"""Measures the result pages on a board of 500 entrants, 15,000 runs and 3 million anchor results, and a FronTalk one.
 
     python -m tests.speed.measure_leaderboard fill HOME
     python -m tests.speed.measure_leaderboard measure HOME [--reference FOLDER]
@@ -26,6 +26,7 @@ from benchmark.browser.chromium import find_chromium
 from tests.support.servers import Site, accepts, eventually, free_ports, running
 
 ROUNDS, TASKS, PAGES, ANCHORS = 3, 10, 10, 20
+DIALOGUE_ENTRANTS, DIALOGUES = 30, 100
 KINDS = ("navigate", "input", "toggle", "click")
 CHARTS = ("cost", "tokens", "time", "strict", "tasks", "kinds", "versions", "token-mix", "work")
 SORTS = ("-score", "-strict", "-localization", "cost", "tokens", "time", "name", "harness")
@@ -83,6 +84,20 @@ def fill(entrants):
             started = time.perf_counter()
             cast.announce(submission)
     print(f"Storing one entrant's totals: {(time.perf_counter() - started) * 1000:.0f} ms")
+
+
+def fill_dialogues():
+    from tests.leaderboard import cast, dialogue_cast
+
+    chance = random.Random(0)
+    suite = dialogue_cast.make_dialogues([4] * DIALOGUES, turn_count=10)
+    for number in range(DIALOGUE_ENTRANTS):
+        weights = (chance.uniform(2, 8), chance.uniform(0, 2), 0.5, 3)
+        fates = [chance.choices("klgn", weights, k=10) for _ in range(DIALOGUES)]
+        submission = dialogue_cast.enter_dialogues(suite, f"Talker {number}", fates, ux=(1, number % 3 / 2))
+    started = time.perf_counter()
+    cast.announce(submission)
+    print(f"Storing one FronTalk entrant's totals: {(time.perf_counter() - started) * 1000:.0f} ms")
 
 
 def make_page(number):
@@ -186,11 +201,18 @@ def measure(home, reference):
     from benchmark.models import Run
     from leaderboard.models import Standing
 
-    run = Run.objects.last()
+    run, dialogue = (Run.objects.filter(task__suite__benchmark=key).last() for key in ("vista", "frontalk"))
     views = ("?page=7", "compare/", "tasks/", "export.csv", "export.json", "export.md", "export.tex")
     paths = ["/", *(f"/boards/vista/{view}" for view in views), *(f"/boards/vista/charts/?chart={c}" for c in CHARTS)]
     paths += [f"/entrants/{run.submission.entrant_id}/", f"/runs/{run.pk}/", f"/tasks/{run.task_id}/"]
     paths += ["/scoring/"]
+    views = ("", "compare/", "tasks/", "judge/", "charts/?chart=groups", "charts/?chart=kinds", "charts/?chart=tasks")
+    paths += [f"/boards/frontalk/{view}" for view in views]
+    paths += [
+        f"/entrants/{dialogue.submission.entrant_id}/",
+        f"/runs/{dialogue.pk}/?turn=1",
+        f"/tasks/{dialogue.task_id}/",
+    ]
 
     with Site(home, ANCHORBOARD_DEMO="false").serving("--jobs=0") as site:
         phases = [
@@ -234,5 +256,6 @@ if __name__ == "__main__":
     django.setup()
     if arguments.action == "fill":
         fill(arguments.entrants)
+        fill_dialogues()
     else:
         measure(arguments.home, arguments.reference)

@@ -35,9 +35,10 @@ CARD_STYLES = """body { background: #f7f4ea; }
 header { background: #2f5233; color: #f7f4ea; }
 a { color: inherit; }
 button, input { border: 1px solid #7d8a74; border-radius: 2rem; background: #fff; color: #23301f; }
-ul { display: grid; grid-template-columns: repeat(auto-fill, minmax(16rem, 1fr)); gap: 1.2rem; }
-li { padding: 1rem 1.2rem; border-top: 2.5rem solid var(--colour); border-radius: 0.6rem; background: #fff; }
-.season { float: right; padding: 0.1rem 0.6rem; border-radius: 1rem; background: #e6ecdc; font-size: 0.75rem; }
+main > ul { display: grid; grid-template-columns: repeat(auto-fill, minmax(16rem, 1fr)); gap: 1.2rem; }
+main > ul > li { padding: 1rem 1.2rem; border-top: 2.5rem solid var(--colour); border-radius: 10px; background: #fff; }
+.badges { float: right; }
+.season { padding: 0.1rem 0.6rem; border-radius: 1rem; background: #e6ecdc; font-size: 0.75rem; }
 """
 CHIPS = """      <button data-season="" aria-pressed="true">All year</button>
       <button data-season="spring">Spring</button>
@@ -130,7 +131,7 @@ TURNS = (
                 "library.js",
                 "  item.innerHTML = `<h2>",
                 '  item.style.setProperty("--colour", seed.colour);\n'
-                '  item.innerHTML = `<span class="season">Sow in ${seed.season}</span><h2>',
+                '  item.innerHTML = `<ul class="badges"><li class="season">Sow in ${seed.season}</li></ul><h2>',
             ),
         ),
     ),
