@@ -8,6 +8,7 @@ from django.core.files import File
 from django.db import transaction
 
 from anchorboard.demo.build import ENTRANTS, TASKS_DIR, write_submission
+from anchorboard.demo.dialogue.loading import load_dialogue_demo
 from benchmark.ingest.datasets import ingest_datasets
 from benchmark.ingest.figures import load_shipped_figures
 from benchmark.intake.uploads import submit_for_site
@@ -21,6 +22,8 @@ def load_starting_content() -> None:
     load_shipped_figures()
     if settings.DEMO and not Suite.objects.filter(is_demo=True).exists():
         load_demo()
+    if settings.DEMO:
+        load_dialogue_demo()
 
 
 @transaction.atomic

@@ -17,6 +17,7 @@ def may_inquire(visitor: Visitor, run: Run) -> bool:
         judging
         and judging.inquire
         and submission.judge
+        and hasattr(submission, "budget")
         and run.status == Run.Status.SCORED
         and (getattr(visitor, "is_staff", False) or not submission.suite.hide_items)
         and Submission.objects.managed_by(visitor).filter(pk=submission.pk).exists()

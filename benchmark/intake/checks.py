@@ -164,8 +164,10 @@ def _recognise(tree: FileTree) -> tuple[Benchmark, RunLayout, dict[Suite, list[s
             suites.setdefault(task.suite, []).append(task.name)
         known = {name for names in suites.values() for name in names}
         if runs := layout.find_runs(tree, known, settings.LIMITS.runs_per_zip):
-            if not suites:
-                raise BadInput(f"This site has no {benchmark.name} tasks yet. Its host adds them with `ingest`.")
+            is_foreign = all(run.task and run.task not in known for run in runs)
+            if not suites or (is_foreign and all(suite.is_demo for suite in suites)):
+                demo = ", only a demo" if suites else ""
+                raise BadInput(f"This site has no {benchmark.name} tasks yet{demo}. Its host adds them with `ingest`.")
             return benchmark, layout, suites, runs
         expected.insert(0, layout.expected_run)
     if not tree.paths:

@@ -12,7 +12,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from benchmark.budgets import request_judging
+from benchmark.budgets import check_request, judge_problem, request_judging
 from benchmark.faults import BadInput
 from benchmark.flags import flag_copies
 from benchmark.intake.archive import open_archive
@@ -24,6 +24,7 @@ from benchmark.judging import FULL
 from benchmark.models import Entrant, Evaluation, Origin, Queue, Run, Submission, Suite, Upload, is_approved
 from benchmark.plugin import EntrantName, FoundRun
 from benchmark.quota import OverQuota, check_quota
+from benchmark.registry import BENCHMARKS
 from benchmark.signals import results_changed
 from benchmark.storage import open_in_place
 
@@ -77,6 +78,8 @@ def receive(owner: User, file: "File[Any]") -> Upload:
 def confirm(upload: Upload, entrant: EntrantName, mode: str = "", cap_usd: float | None = None) -> Submission:
     """`mode` and `cap_usd` are for a benchmark that a paid model judges: see `request_judging`."""
     findings = Findings.decode(upload.findings)
+    if is_asked := bool(findings.runs_to_score and (mode or cap_usd is not None)):
+        check_request(BENCHMARKS[findings.benchmark], mode or FULL, cap_usd, upload.owner)
     try:
         results = _results(findings, str(upload.archive), upload.name)
     except FileNotFoundError:
@@ -90,8 +93,9 @@ def confirm(upload: Upload, entrant: EntrantName, mode: str = "", cap_usd: float
         Upload.objects.filter(pk=upload.pk).delete()
         check_quota(owner, findings.runs_to_score)
         submission = _create(owner, entrant, findings, results, str(upload.archive), upload.name)
-        if findings.runs_to_score and (mode or cap_usd is not None):
-            request_judging(submission, mode or FULL, cap_usd, owner)
+        if is_asked:
+            # With no judge to pay, it waits and says what to set.
+            request_judging(submission, mode or FULL, None if judge_problem() else cap_usd, owner)
         return submission
 
 

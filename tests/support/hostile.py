@@ -83,10 +83,12 @@ HOSTILE = {
     "unknown task": (lambda: zipped(run_files("9_shop")), "names an unknown task, “9_shop”. This site has 1_notes"),
     "unknown condition": (lambda: zipped({"1_notes_c5/workspace/index.html": ""}), "unknown condition, “c5”"),
     "no task": (lambda: zipped({"mine/workspace/index.html": ""}), "mine does not say which task"),
-    "no app": (lambda: zipped(run_files("1_notes", page=None)), f"No app was found in {APP}. Expected a static"),
-    "compose only": (
-        lambda: zipped(run_files("1_notes", page=None) | {f"{APP}/compose.yaml": ""}),
-        "cannot start Compose projects yet. Build the front end",
+    "no app": (lambda: zipped(run_files("1_notes", page=None)), f"No app was found in {APP}. Expected a Compose"),
+    "privileged service": (
+        lambda: zipped(
+            run_files("1_notes", page=None) | {f"{APP}/compose.yaml": "services: {web: {privileged: true}}"}
+        ),
+        "service “web”, privileged",
     ),
     "two models": (lambda: with_files(run_files("2_timer", model="Other")), "several models"),
 }
