@@ -84,7 +84,7 @@ async def _find_breakage(request: EvaluationRequest, place: Place) -> Breakage:
         if place.turn not in verdicts or not verdicts[place.turn].passed or verdicts[dialogue.last_turn].passed:
             return Breakage(None, verdicts)
         for turn, site in sites.items():
-            request.progress(f"Judging turn {turn + 1}", (turn - place.turn) / len(sites))
+            request.progress(f"Judging turn {turn}", (turn - place.turn) / len(sites))
             verdicts[turn] = await source.test(dialogue, place, site)
             if not verdicts[turn].passed:
                 break

@@ -40,9 +40,15 @@ def find_runs(tree: FileTree, task_names: Collection[str], most: int | None = No
     known = {name.lower(): name for name in task_names}
     runs: list[FoundRun] = []
     rounds: Counter[str] = Counter()
+
+    def tasks_among(names: Collection[str]) -> list[str]:
+        return [known.get(name, name) for name in sorted(names) if name in known or _PUBLISHED_ID.fullmatch(name)]
+
     for folder in output_folders(tree).values():
-        names = sorted({*folder.sites, *reported_ids(tree, folder)})
-        if not (tasks := [known.get(name, name) for name in names if name in known or _PUBLISHED_ID.fullmatch(name)]):
+        # Sites that are all of other names make it somebody else's folder, whose files are not ours to read.
+        if folder.sites and not tasks_among(folder.sites):
+            continue
+        if not (tasks := tasks_among({*folder.sites, *reported_ids(tree, folder)})):
             continue
         condition, entrant, labels = _describe(tree, folder)
         rounds[condition] += 1

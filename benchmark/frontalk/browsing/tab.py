@@ -71,6 +71,12 @@ class SiteTab(Tab):
         if len(self._remarks) < MOST_REMARKS:
             self._remarks[what, words[:300].encode(errors="replace").decode()] = None
 
+    async def call(self, name: str, *arguments: Any) -> Any:
+        if self._world_id is None:
+            # Each document has an animation clock of its own.
+            await self._devtools.send("Animation.setPlaybackRate", {"playbackRate": 0})
+        return await super().call(name, *arguments)
+
     async def settle(self, horizon_ms: int, loading: bool = False) -> None:
         """Lets no time pass, so that the film of a page starts with its first instant."""
         await self._advance(0)
@@ -194,9 +200,6 @@ class SiteTab(Tab):
         self.page.on("download", lambda download: self._downloads.put_nowait(download))
         self._devtools.on("Page.fileChooserOpened", self._on_file_chooser)
         self._devtools.on("Page.navigatedWithinDocument", lambda _: self._navigation_ended.set())
-        # A stopped animation clock carries over to new documents only while this domain is on.
-        await self._devtools.send("Animation.enable")
-        await self._devtools.send("Animation.setPlaybackRate", {"playbackRate": 0})
 
     async def _resize(self, width: int) -> None:
         size = {"width": width, "height": WINDOW_HEIGHT, "deviceScaleFactor": 1, "mobile": False}

@@ -6,6 +6,8 @@ const SHORTEST_SLICE_MS = 100;
 
 function* elementsIn(root) {
   for (const element of root.querySelectorAll("*")) {
+    // A form's fields hide its own members of the same name, such as `matches` or `children`.
+    if (element instanceof HTMLFormElement) continue;
     yield element;
     if (element.shadowRoot) yield* elementsIn(element.shadowRoot);
   }
@@ -34,6 +36,11 @@ function isInWindow(element) {
 const mayShow = (animation) =>
   Number.isFinite(untilEnd(animation)) || !animation.effect?.target || isInWindow(animation.effect.target);
 
+// The tab can stop a document's animation clock only once it has loaded. Until then, this holds its animations.
+const hold = new CSSStyleSheet();
+hold.replaceSync("*, ::before, ::after { animation-play-state: paused !important }");
+document.adoptedStyleSheets.push(hold);
+
 let remarks = new Set();
 let wantsDownload = false;
 navigation.addEventListener("navigate", (event) => {
@@ -56,6 +63,10 @@ api.advance = async (milliseconds) => {
   const isLeaving = () => departure !== null && !departure.defaultPrevented;
   const giveUp = performance.now() + REAL_TIME_MS;
   const roots = animatedRoots();
+  if (!hold.disabled) {
+    hold.disabled = true;
+    for (const animation of runningIn(roots)) if (animation.playbackRate > 0) animation.currentTime = 0;
+  }
   for (let left = milliseconds; left > 0 && !isLeaving(); ) {
     const animations = runningIn(roots);
     const untilAnimation = Math.max(Math.min(...animations.map(untilEnd)), SHORTEST_SLICE_MS);
@@ -74,7 +85,7 @@ api.advance = async (milliseconds) => {
   if (standing() !== framed) await nextFrame();
   await idle();
   framed = standing();
-  const isSmooth = scrolledByPage && getComputedStyle(document.documentElement ?? document.createElement("p")).scrollBehavior === "smooth";
+  const isSmooth = scrolledByPage && getComputedStyle(document.documentElement).scrollBehavior === "smooth";
   if (ask("scrolledSmoothly") || isSmooth) remarks.add(JSON.stringify(["smooth", ""]));
   const state = {
     quiet: runningIn(roots).some(mayShow) ? 0 : ask("untilTimer"),

@@ -13,7 +13,10 @@ const serials = new WeakMap();
 let lastSerial = 0;
 
 const tidy = (text) => (text ?? "").replace(/\s+/g, " ").trim();
-const parentOf = (element) => element.parentElement ?? element.getRootNode().host;
+function parentOf(element) {
+  const parent = Reflect.get(Node.prototype, "parentNode", element);
+  return parent instanceof ShadowRoot ? parent.host : parent instanceof Element ? parent : null;
+}
 function* ancestorsOf(element) {
   while ((element = parentOf(element))) yield element;
 }

@@ -1,6 +1,8 @@
 // Runs in the page's own world, after clock.js. Page time passes only when the judge's tab lets it, so it stands still
 // while the model thinks, and every frame shows the same instant however busy the machine is.
 const FRAME_MS = 16;
+// A page with more than this is breeding them.
+const MOST_TIMERS = 2000;
 Math.random = realRandom;
 
 let openedAt = realDate();
@@ -25,6 +27,7 @@ answers.untilTimer = () => {
 };
 answers.pass = (milliseconds) => (elapsed += milliseconds);
 answers.runTimer = () => {
+  if (timers.size > MOST_TIMERS) timers.clear();
   // Real time has no say here.
   for (const timer of timers.values()) timer.due = -Infinity;
   return answers.stepTimer({ horizon: elapsed, maySkip: true }) === "ran";
