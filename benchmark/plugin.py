@@ -154,6 +154,9 @@ class FoundRun:
     app_ports: tuple[int, ...] = ()
     # What a reader of its row should know about how it was made, in a few words each.
     labels: tuple[str, ...] = ()
+    # What making it used, where no log says: non-cached input plus output, and US dollars.
+    tokens: int | None = None
+    cost_usd: float | None = None
 
 
 def files_under(tree: FileTree, workspace: str, task: str) -> Mapping[str, str]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import msgspec
 from django.conf import settings
@@ -17,9 +17,11 @@ from benchmark.models import Suite, Task
 from benchmark.plugin import Benchmark, EntrantName, FoundRun, RunLayout
 from benchmark.registry import BENCHMARKS
 from benchmark.storage import StoredFiles
+from benchmark.text import storable
 from replays.formats import HEAD_BYTES, Identity, identify
 
 MOST_PROBLEMS = 12
+Amount = TypeVar("Amount", int, float)
 
 
 @dataclass
@@ -37,6 +39,8 @@ class CheckedRun:
     needs_engine: bool
     app_ports: tuple[int, ...]
     labels: tuple[str, ...]
+    tokens: int | None
+    cost_usd: float | None
     sites: dict[str, str]
 
 
@@ -128,7 +132,9 @@ def _check(archive: Archive) -> Findings:
                 log_format=log.format if log else "",
                 needs_engine=run.needs_engine,
                 app_ports=run.app_ports,
-                labels=run.labels,
+                labels=tuple(map(storable, run.labels)),
+                tokens=_believable(run.tokens),
+                cost_usd=_believable(run.cost_usd),
                 sites=dict(layout.sites(files)) if run.has_app and not run.needs_engine else {},
             )
         )
@@ -143,6 +149,10 @@ def _check(archive: Archive) -> Findings:
         self_reported=summarise(benchmark, suite, results),
         workloads=_workloads(benchmark, runs, definitions),
     )
+
+
+def _believable(amount: Amount | None) -> Amount | None:
+    return amount if amount is not None and 0 <= amount < 10**15 else None
 
 
 def _workloads(benchmark: Benchmark, runs: list[FoundRun], definitions: Mapping[str, bytes]) -> dict[str, list[int]]:

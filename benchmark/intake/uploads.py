@@ -187,6 +187,8 @@ def _add_runs(submission: Submission, runs: list[CheckedRun], status: Run.Status
             fingerprint=run.fingerprint if submission.origin == Origin.SCORED_HERE else "",
             front_end_only=run.front_end_only if run.has_app else any_front_end,
             labels=run.labels,
+            tokens=run.tokens,
+            cost_usd=run.cost_usd,
             app_ports=run.app_ports,
             sites=run.sites,
             queue=Queue.JUDGE if submission.mode else Queue.DOCKER if run.needs_engine else Queue.DEFAULT,

@@ -20,9 +20,11 @@ class Run(Job):
     # Of the workspace's file names and contents.
     fingerprint = models.CharField(max_length=64, blank=True, db_index=True)
     front_end_only = models.BooleanField(default=False)
-    # These two are `benchmark.plugin.FoundRun`'s.
+    # These four are `benchmark.plugin.FoundRun`'s.
     labels = models.JSONField(default=list, blank=True)
     app_ports = models.JSONField(default=list, blank=True)
+    tokens = models.PositiveBigIntegerField(null=True, blank=True)
+    cost_usd = models.FloatField(null=True, blank=True)
     # By label, the folder of each static site that visitors can open.
     sites = models.JSONField(default=dict, blank=True)
     # A zip in storage of its own files, cut from the submission's when somebody first asks for one.
