@@ -87,7 +87,7 @@ def all_boards() -> list[Board]:
     for key in BENCHMARKS:
         real = [Board(key, suite) for suite in suites if suite.benchmark == key and not suite.is_demo]
         boards += real or [Board(key, None)]
-    return boards + [Board(suite.benchmark, suite) for suite in suites if suite.is_demo]
+    return boards + [Board(suite.benchmark, suite) for suite in reversed(suites) if suite.is_demo]
 
 
 def find_board(slug: str) -> Board:

@@ -60,13 +60,22 @@ class Group:
         return is_outdated(self.benchmark, self.cohort)
 
     @property
+    def is_trusted(self) -> bool:
+        return not self.is_outdated and self.cohort.origin != Origin.SELF_REPORTED
+
+    @property
+    def is_quick(self) -> bool:
+        """Judged on only some of the items."""
+        return bool(judge_and_mode(self.benchmark, self.cohort.judge)[1])
+
+    @property
     def title(self) -> str:
         return cohort_title(self.benchmark, self.cohort)
 
     @property
     def order(self) -> tuple[bool, int, bool, bool, str, str]:
         origin, rules_version, judge, front_end_only = self.cohort
-        is_partial = front_end_only or bool(judge_and_mode(self.benchmark, judge)[1])
+        is_partial = front_end_only or self.is_quick
         return self.is_outdated, Origin.values.index(origin), not judge, is_partial, rules_version, judge
 
     @cached_property
@@ -80,7 +89,7 @@ class Group:
             return "Kept for the record, and ranked only among themselves"
         if self.cohort.front_end_only:
             return "Run without a back end, so not ranked against full-stack apps"
-        if judge_and_mode(self.benchmark, self.cohort.judge)[1]:
+        if self.is_quick:
             return "A quick run, never ranked with full ones. Our prompts differ from the paper’s"
         if self.benchmark.judging and self.cohort.judge:
             return "Our prompts differ from the paper’s, so rows are ranked only within this judge"

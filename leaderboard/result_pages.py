@@ -83,6 +83,9 @@ class ResultPages(Protocol):
     def step_links(self, evaluation: Evaluation, trajectory: Trajectory) -> Iterable[Link]:
         """From the steps of a run's log to the items that they wrote."""
 
+    def episode_link(self, evaluation: Evaluation, key: str) -> Link | None:
+        """From a judge's episode to what it decided, if it is one of this evaluation's."""
+
 
 def may_see_items(visitor: Visitor, suite: Suite) -> bool:
     return not suite.hide_items or getattr(visitor, "is_staff", False)

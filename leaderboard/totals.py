@@ -247,7 +247,7 @@ def _add_up(draft: Draft) -> list[TaskStanding]:
     _add_item_figures(standing, finished, draft.tasks)
     runs = [attempt.run for round_ in draft.rounds for attempt in round_.values() if attempt.run]
     standing.labels = sorted({label for run in runs for label in run.labels})
-    _add_usage(standing, [a.run.trajectory for r in finished for a in r.values() if a.run and a.run.trajectory])
+    _add_usage(standing, [attempt.run for round_ in finished for attempt in round_.values() if attempt.run])
     if draft.published:
         _prefer_published(standing, draft.published)
     return task_standings
@@ -319,10 +319,13 @@ def _pass_rates(scores: list[tuple[str, float]]) -> dict[str, float]:
     return {part: passed[part] / count for part, count in Counter(part for part, _score in scores).items()}
 
 
-def _add_usage(standing: Standing, logs: list[Trajectory]) -> None:
-    standing.tokens = _median_of_known(log.fresh_tokens for log in logs)
-    standing.cost_usd = _median_of_known(log.cost_usd for log in logs)
-    standing.cost_is_estimate = any(log.cost_kind not in ("", Trajectory.CostKind.REPORTED) for log in logs)
+def _add_usage(standing: Standing, runs: list[Run]) -> None:
+    """A run without a log may state its own tokens, and a cost from a price list."""
+    logs = [run.trajectory for run in runs if run.trajectory]
+    standing.tokens = _median_of_known(run.trajectory.fresh_tokens if run.trajectory else run.tokens for run in runs)
+    standing.cost_usd = _median_of_known((run.trajectory or run).cost_usd for run in runs)
+    is_estimated = any(log.cost_kind not in ("", Trajectory.CostKind.REPORTED) for log in logs)
+    standing.cost_is_estimate = is_estimated or any(run.cost_usd is not None and not run.trajectory for run in runs)
     standing.seconds = _median_of_known(log.wall_seconds for log in logs)
     parts = {part: _median_of_known(getattr(log, f"{part}_tokens") for log in logs) for part in TOKEN_PARTS}
     standing.token_parts = {part: count for part, count in parts.items() if count}

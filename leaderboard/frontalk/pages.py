@@ -8,6 +8,7 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.urls import reverse
 from django.utils.cache import patch_cache_control
+from django.utils.text import Truncator
 
 from benchmark.faults import BadInput
 from benchmark.filetree import FileTree
@@ -126,6 +127,19 @@ class FronTalkPages:
 
     def step_links(self, evaluation: Evaluation, trajectory: Trajectory) -> Iterable[Link]:
         return ()
+
+    def episode_link(self, evaluation: Evaluation, key: str) -> Link | None:
+        report = _report(evaluation)
+        page = f"{reverse('leaderboard:run', args=[evaluation.run_id])}?evaluation={evaluation.pk}"
+        for line in lines_of(evaluation, _dialogue(evaluation.run.task), report):
+            for cell in reversed(line.judged):
+                if cell.verdict and cell.verdict.episode == key:
+                    label = (
+                        f"{cell.grade.capitalize()} on turn {cell.turn}: {Truncator(line.test.condition).chars(140)}"
+                    )
+                    return Link(label, f"{page}&test={line.key}#chosen", title="This verdict among the others")
+        parts = (report.usability.visit, *report.usability.comparisons) if report.usability else ()
+        return Link("Usability", f"{page}#usability") if any(part and part.episode == key for part in parts) else None
 
 
 def _report(evaluation: Evaluation) -> Report:

@@ -15,7 +15,6 @@ from django.utils.text import compress_string
 from django.views.decorators.http import require_safe
 from django_htmx.http import push_url
 
-from benchmark.models import Origin
 from benchmark.registry import BENCHMARKS
 from leaderboard import uncertainty
 from leaderboard.boards import Table, all_boards, load_table
@@ -40,7 +39,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def _card(table: Table) -> dict[str, Any]:
-    groups = [group for group in table.groups if not group.is_outdated and group.cohort.origin != Origin.SELF_REPORTED]
+    groups = [group for group in table.groups if group.is_trusted and not group.is_quick]
     columns = columns_of(table)[2:4]
     sections = [
         {

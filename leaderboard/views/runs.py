@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from django.db.models import F
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -8,7 +9,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from benchmark.live import live_sites
-from benchmark.models import Episode, Evaluation, Submission
+from benchmark.models import Evaluation, Submission
 from benchmark.registry import BENCHMARKS
 from leaderboard.boards import Board
 from leaderboard.images import image_response
@@ -18,7 +19,7 @@ from leaderboard.registry import RESULT_PAGES
 from leaderboard.result_pages import ResultPages, may_see_items
 from leaderboard.visibility import visible_evaluations, visible_runs
 from replays.links import Link
-from replays.models import Trajectory
+from replays.models import JUDGE_EPISODES, Trajectory
 
 
 @require_safe
@@ -91,15 +92,24 @@ def _open_evaluation(request: HttpRequest, pk: int) -> tuple[Evaluation, ResultP
 
 def replay_links(request: HttpRequest, trajectory: Trajectory) -> Iterator[Link]:
     """The way back from a replay to the run that it made or judged, and from its steps to what they wrote."""
-    visible = Submission.objects.visible_to(request.user)
     run = visible_runs(request.user).filter(trajectory=trajectory).first()
     if run is None:
-        episodes = Episode.objects.filter(trajectory=trajectory, run__submission__in=visible).values_list("run", "key")
-        for run_id, key in episodes:
-            yield Link("The verdict in its run", f"{reverse('leaderboard:run', args=[run_id])}?episode={key}#chosen")
+        yield from _episode_links(request, trajectory)
         return
     yield Link("Results of this run", reverse("leaderboard:run", args=[run.pk]))
     evaluation = run.evaluations.defer("item_scores").order_by("pk").last()
     pages = RESULT_PAGES.get(run.task.suite.benchmark)
     if evaluation and pages and may_see_items(request.user, run.task.suite):
         yield from pages.step_links(evaluation, trajectory)
+
+
+def _episode_links(request: HttpRequest, trajectory: Trajectory) -> Iterator[Link]:
+    if trajectory.collection != JUDGE_EPISODES:
+        return
+    evaluations = visible_evaluations(request.user).filter(run__episodes__trajectory=trajectory)
+    for evaluation in evaluations.annotate(episode=F("run__episodes__key")).order_by("-pk"):
+        suite = evaluation.run.task.suite
+        pages = RESULT_PAGES.get(suite.benchmark) if may_see_items(request.user, suite) else None
+        if pages and (link := pages.episode_link(evaluation, evaluation.episode)):
+            yield link
+            return

@@ -6,7 +6,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from benchmark.models import Origin, Task
+from benchmark.models import Task
 from benchmark.registry import BENCHMARKS
 from leaderboard.boards import Board, load_table
 from leaderboard.images import image_response
@@ -58,7 +58,7 @@ def task(request: HttpRequest, pk: int) -> HttpResponse:
         "sections": [section for section in sections if section["lines"]],
     }
     if pages := RESULT_PAGES.get(board.benchmark_key):
-        trusted = [g for g in table.groups if g.cohort.origin != Origin.SELF_REPORTED and not g.is_outdated]
+        trusted = [group for group in table.groups if group.is_trusted]
         counted = [results[row.standing.pk] for g in trusted for row in g.rows if row.standing.pk in results]
         records = _item_records(task, counted)
         part = pages.task(request, task, table.condition, records, may_see_items(request.user, task.suite))

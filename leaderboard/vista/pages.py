@@ -133,6 +133,9 @@ class VistaPages:
     def step_links(self, evaluation: Evaluation, trajectory: Trajectory) -> Iterable[Link]:
         return _step_links(evaluation, evaluation.created_at, trajectory)
 
+    def episode_link(self, evaluation: Evaluation, key: str) -> None:
+        return None
+
 
 @functools.lru_cache(maxsize=64)
 def _step_links(evaluation: Evaluation, _created_at: datetime, trajectory: Trajectory) -> list[Link]:

@@ -58,6 +58,7 @@ class AtifReader(Reader):
         self.subagents: dict[str, Event] = {}
         self.step_costs: list[float] = []
         self.depth = 0
+        self.last_images: list[str] = []
 
     def read(self, event: Event) -> bool:
         totals, agent, ours = self.totals, object_of(event.get("agent")), _ours(event)
@@ -116,6 +117,8 @@ class AtifReader(Reader):
             # A web agent's thought is about its one action, and the screenshots between them make one story.
             steps[0].text = self.content(item.get("message"), steps[0])
             self._mark(steps[0], object_of(ours.get("mark")))
+            # A verdict leads to no page, so it shows the one that it was given on.
+            steps[0].images += self.last_images if steps[0].action == "verdict" else []
         else:
             self.say(KINDS[item["source"]], item.get("message"), excerpt=rest)
         by_call: dict[str, list[Event]] = {text_of(call.get("tool_call_id")): [] for call in calls}
@@ -132,6 +135,10 @@ class AtifReader(Reader):
             self.add(step, result)
             self._follow(result, step)
         return True
+
+    def attach_image(self, step: Step, place: str, encoded: str = "") -> None:
+        super().attach_image(step, place, encoded)
+        self.last_images = step.images[-1:]
 
     def _mark(self, step: Step, mark: Event) -> None:
         place, label = first_text(mark, "image"), first_text(mark, "label")

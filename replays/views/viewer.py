@@ -16,6 +16,7 @@ from replays.display.panels import Painter
 from replays.display.timeline import timeline
 from replays.formats.steps import Step
 from replays.links import links_for
+from replays.models import JUDGE_EPISODES
 from replays.search import snippet
 from replays.selection import GROUPS, Selection, after, before, group_of, select, whole_number
 from replays.store.layout import Row
@@ -68,6 +69,14 @@ class Viewer:
     def link_to(self, selection: Selection) -> str:
         """A query string that keeps the open tab."""
         return selection.url(view=self.view, file=self.file)
+
+    def opening_step(self) -> int:
+        if self.trajectory.is_running and not self.selection:
+            return self.trajectory.step_count
+        if self.trajectory.collection == JUDGE_EPISODES and not self.selection:
+            # Before it stand the judge's instructions, which are the same in every episode.
+            return next((row.number for row in self.replay.rows if row.kind == "prompt"), 1)
+        return next(iter(self.numbers), 1)
 
     def common(self, number: int) -> dict[str, Any]:
         return {
@@ -203,8 +212,7 @@ def _draw(viewer: Viewer, number: int | None) -> HttpResponse:
     if number is None and not trajectory.step_count:
         return render(request, "replays/replay.html", viewer.common(0) | viewer.heading())
     if number is None:
-        is_followed = trajectory.is_running and not viewer.selection
-        number = trajectory.step_count if is_followed else next(iter(viewer.numbers), 1)
+        number = viewer.opening_step()
     context = viewer.common(number)
     if part == "around":
         return render(request, "replays/rows.html", context | viewer.rows_around(number))

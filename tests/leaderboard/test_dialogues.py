@@ -8,6 +8,7 @@ import pytest
 from benchmark.frontalk.report import Breakage, Verdict
 from benchmark.submissions import set_public
 from leaderboard.models import Audit, Standing
+from tests.leaderboard.cast import announce
 from tests.leaderboard.dialogue_cast import MARKUP, enter_dialogues, judge_run, make_dialogues
 
 MIXED = ["kkkk", "lgkk", "lkkn", "nnnn", "klkk"]
@@ -130,6 +131,7 @@ def test_a_verdict_opens_its_episode_with_the_click_marked_and_leads_back(run, c
     assert "--left:10.00%;--top:10.00%;--width:20.00%;--height:5.00%;" in step.text
     assert (step.context["step"].title, step.context["step"].text) == ("Buy", "I will try the button.")
     (back,) = step.context["page_links"]
+    assert back.label == "Fail on turn 3: Condition 0.0"
     assert client.get(back.url).context["chosen"].key == "0-0"
     assert not client.get("/replays/").context["page"]
 
@@ -195,3 +197,24 @@ def test_staff_audit_every_verdict_once_and_everyone_sees_accuracy_and_kappa(run
 
 def test_only_a_judged_board_has_an_audit(suite, client):
     assert client.get("/boards/vista/judge/").status_code == 404
+
+
+def test_a_row_shows_what_its_dialogues_cost_and_their_labels(run, rows, client):
+    run.tokens, run.cost_usd, run.labels = 12_000, 0.25, ["user played by another model"]
+    run.save()
+    announce(run.submission)
+    (row,) = rows(board="frontalk")
+    assert (row["tokens_per_task"], row["cost_per_task_usd"], row["cost_is_estimate"]) == (12_000, 0.25, True)
+    assert all(run.labels[0] in client.get(path).text for path in ("/boards/frontalk/", f"/runs/{run.pk}/"))
+
+
+def test_a_run_that_waits_for_its_judge_is_held_and_can_be_opened(dialogues, rows, client):
+    submission = enter_dialogues(dialogues, "Waiting", ["kkkk"], judge="")
+    submission.runs.update(status="held")
+    submission.runs.get().evaluations.all().delete()
+    announce(submission)
+    (row,) = rows(board="frontalk")
+    assert (row["group"], row["rank"], row["textual_pr"]) == ("Scored here · waiting for a judge", None, None)
+    for path in ("/", f"/entrants/{submission.entrant_id}/", "/boards/frontalk/charts/", "/boards/frontalk/export.csv"):
+        assert client.get(path).status_code == 200
+    assert "Open this app" in client.get(f"/runs/{submission.runs.get().pk}/").text

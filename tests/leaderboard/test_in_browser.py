@@ -3,15 +3,12 @@
 import re
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from benchmark.browser.chromium import find_chromium
+from tests.leaderboard.browsing import DESKTOP, PHONE, assert_fit_and_accessible
 from tests.leaderboard.cast import enter, give_log
 
-DESKTOP, PHONE = {"width": 1400, "height": 900}, {"width": 390, "height": 844}
 HOSTILE = ("<script>alert(1)</script>", '<a href="/x">=1+1</a>')
-expect.set_options(timeout=20_000)
 
 
 @pytest.fixture
@@ -24,27 +21,6 @@ def run(transactional_db, suite, published, submitter):
     run = strong.runs.get(task__position=0)
     give_log(run)
     return run
-
-
-@pytest.fixture
-def visit(run, live_server):
-    """Playwright's loop keeps Django from the database on this thread, so it starts after the data is made."""
-    faults = []
-    with sync_playwright() as playwright:
-        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost"
-        browser = playwright.chromium.launch(executable_path=find_chromium(), args=[offline])
-
-        def open_page(path, **options):
-            page = browser.new_page(**{"base_url": live_server.url, "viewport": DESKTOP} | options)
-            page.on("pageerror", lambda error: faults.append(error))
-            page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-            page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-            page.goto(path)
-            return page
-
-        yield open_page
-        browser.close()
-    assert faults == []
 
 
 @pytest.mark.parametrize("scripts", [True, False])
@@ -162,19 +138,7 @@ def every_page(run):
 
 @pytest.mark.parametrize(("scheme", "viewport"), [("light", DESKTOP), ("dark", PHONE)], ids=["desktop", "dark phone"])
 def test_every_page_fits_and_axe_finds_nothing_serious(visit, run, scheme, viewport):
-    page = visit("/", color_scheme=scheme, viewport=viewport)
-    findings = []
-    for path in every_page(run):
-        page.goto(path)
-        if "charts" in path:
-            page.wait_for_selector("#plot .annotation")
-        assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"], path
-        findings += [
-            (path, finding["id"], finding["nodes"][0]["html"], finding["nodes"][0]["failureSummary"])
-            for finding in Axe().run(page).response["violations"]
-            if finding["impact"] in ("serious", "critical")
-        ]
-    assert findings == []
+    assert_fit_and_accessible(visit("/", color_scheme=scheme, viewport=viewport), every_page(run))
 
 
 def test_a_phone_shows_rank_name_and_score_without_scrolling(visit):
@@ -198,3 +162,13 @@ def test_a_choice_made_before_the_scripts_arrive_takes_effect(visit):
         page.wait_for_timeout(20)
     held[0].continue_()
     expect(page.locator(".name > a")).to_have_text(["MAI-Code-1-Flash"])
+
+
+@pytest.mark.full
+def test_a_choice_made_while_an_earlier_one_is_being_answered_takes_effect(visit, run):
+    page, held = visit(f"/runs/{run.pk}/"), []
+    page.route(re.compile("rules=strict"), lambda route: held.append(route), times=1)
+    page.get_by_role("radio", name="Strict").check()
+    page.get_by_label("Kind of control").select_option("link")
+    expect(page).to_have_url(re.compile("rules=strict.*kind=link"))
+    expect(page.locator(".anchor .label")).to_have_text(["Opens the archive"])
