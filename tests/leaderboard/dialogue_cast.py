@@ -9,7 +9,7 @@ from benchmark.frontalk.conversation import CONVERSATION_FILE, Conversation
 from benchmark.frontalk.report import RULES_VERSION, Comparison, Report, Result, Usability, Verdict
 from benchmark.frontalk.task import Dialogue, Summary, Turn, TurnTest
 from benchmark.jobs.scoring import build_evaluation
-from benchmark.models import Entrant, Episode, Submission, Suite, Task
+from benchmark.models import Budget, Entrant, Episode, Submission, Suite, Task
 from benchmark.storage import store_bytes
 from tests.leaderboard.cast import announce, picture
 
@@ -113,6 +113,8 @@ def enter_dialogues(suite, model, fates, *, judge="a judge", mode="full", ux=Non
     about = {"origin": origin, "is_public": True, "name": "out.zip", "archive": "out.zip"}
     judging = {"judge": judge, "mode": mode} if origin == "scored" else {}
     submission = Submission.objects.create(owner=owner, entrant=entrant, suite=suite, **about, **judging)
+    if judging:
+        Budget.objects.create(submission=submission, model=judge, input_price=1, output_price=1, cap_usd=1)
     count = len(fates[0])
     files = zipped(f"{submission.storage_folder}/files.zip", site_files(count))
     sites = {str(turn): f"t.{turn}" for turn in range(count)}

@@ -12,7 +12,8 @@ from benchmark.frontalk.generating.records import MAX_TOKENS, Settings
 
 
 def output_files(entrant: str) -> dict[str, str]:
-    files, earlier = {}, dict[str, str]()
+    files: dict[str, str] = {}
+    earlier: dict[str, str] = {}
     messages = [("system", "Build what the user asks for.")]
     for number, (turn, site) in enumerate(zip(DIALOGUE.turns, sites_of(entrant), strict=True)):
         files |= {f"{site_folder(number)}/{DIALOGUE.id}/{name}": text for name, text in site.items()}
