@@ -22,6 +22,14 @@ class NotAddedHere(admin.ModelAdmin[Any]):
         return False
 
 
+class OnlyShown(NotAddedHere):
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
 class DeletedWhole(admin.ModelAdmin[Any]):
     """Runs cannot be deleted one by one, but they do go with their submission or their account."""
 
@@ -160,7 +168,7 @@ class SubmissionAdmin(DeletedWhole, NotAddedHere):
 
 
 @admin.register(Run)
-class RunAdmin(NotAddedHere):
+class RunAdmin(OnlyShown):
     list_display = ["id", "page", "task", "round", "status", "stage", "attempts", "worker", "heartbeat_at"]
     list_filter = ["status", "queue", "submission__suite"]
     list_select_related = ["submission", "task"]
@@ -168,12 +176,6 @@ class RunAdmin(NotAddedHere):
 
     def page(self, run: Run) -> str:
         return _link(run.submission)
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
 
 @admin.register(Flag)
@@ -189,7 +191,7 @@ class FlagAdmin(NotAddedHere):
 
 
 @admin.register(Budget)
-class BudgetAdmin(NotAddedHere):
+class BudgetAdmin(OnlyShown):
     """A cap is changed on its submission's page."""
 
     list_display = fields = ("page", "model", "spent_usd", "cap_usd", "calls", "is_exhausted", "approved_by")
@@ -197,12 +199,6 @@ class BudgetAdmin(NotAddedHere):
 
     def page(self, budget: Budget) -> str:
         return _link(budget.submission)
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
 
 @admin.register(Worker)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from django.core.files.storage import default_storage
 from django.db import IntegrityError, transaction
 
+from benchmark.budgets import request_judging
 from benchmark.faults import MissingObservation
 from benchmark.jobs.queue import dispatch
 from benchmark.jobs.scoring import build_evaluation
@@ -31,7 +32,7 @@ def outdated_runs(suite_slug: str | None = None) -> list[tuple[Run, Evaluator]]:
 
 
 def rescore(runs: Iterable[tuple[Run, Evaluator]]) -> Counter[str]:
-    """Counts the runs that were "rescored" and those "queued" to be observed again."""
+    """Counts the runs that were "rescored", those "queued" to be observed again, and those "held" for a budget."""
     outcomes: Counter[str] = Counter()
     for run, evaluator in runs:
         outcomes[_rescore(run, evaluator)] += 1
@@ -42,9 +43,15 @@ def rescore(runs: Iterable[tuple[Run, Evaluator]]) -> Counter[str]:
 
 def _rescore(run: Run, evaluator: Evaluator) -> str:
     last = run.evaluations.latest("pk")
+    run.submission.refresh_from_db(fields=["judge"])
     try:
         scored = evaluator.rescore(run.task.read_definition(), lambda name: read_bytes(f"{last.evidence}/{name}"))
     except (MissingObservation, FileNotFoundError):
+        if run.submission.mode:
+            # The cap was given for judging it once.
+            if run.submission.judge:
+                request_judging(run.submission, run.submission.mode, None, None)
+            return "held"
         with transaction.atomic():
             again = Run.afresh(run.submission.waiting_status())
             Run.objects.filter(pk=run.pk, status=Run.Status.SCORED).update(**again)

@@ -17,7 +17,7 @@ NEEDS = {Queue.DOCKER.value: "needs a Docker worker", Queue.JUDGE.value: "needs 
 WORKER_WANTED = {
     Queue.DEFAULT.value: "No worker is running. The runs are safe, and start when the host runs `anchorboard worker`.",
     Queue.DOCKER.value: (
-        "A Compose project needs a Docker worker, and none is running. It is safe, and starts when the host runs "
+        "A Compose project needs a Docker worker, and none is running. It starts when the host runs "
         "a worker with ANCHORBOARD_DOCKER_HOST set."
     ),
     Queue.JUDGE.value: "No running worker has a judge. The host starts one with ANCHORBOARD_JUDGE_MODEL set.",

@@ -39,8 +39,11 @@ def open_app(request: HttpRequest, pk: int, label: str) -> HttpResponse:
     if not (run := openable(request.user, pk, label)):
         raise Http404
     # Cut out of the submission's zip now, or each of the page's first requests would do it.
-    with open_run_files(run):
-        ticket = ticket_for(request.user, run, label)
+    try:
+        with open_run_files(run):
+            ticket = ticket_for(request.user, run, label)
+    except BadInput as damage:
+        return _refusal(422, str(damage))
     host, port = split_domain_port(request.get_host())
     if domain := "localhost" if host in LOOPBACK else settings.APPS_DOMAIN:
         return HttpResponseRedirect(f"{request.scheme}://{ticket}.{domain}{f':{port}' if port else ''}/")

@@ -112,7 +112,7 @@ def _perform(action: str, submission: Submission, request: HttpRequest) -> str:
         case "judge":
             mode, cap_usd = JudgeForm(request.POST).asked()
             request_judging(submission, mode, cap_usd, user)
-            return "It waits for staff to give it a budget." if cap_usd is None else f"The cap is ${cap_usd:,.2f}."
+            return "It waits for staff to give it a budget." if cap_usd is None else f"Judging, within ${cap_usd:,.2f}."
     raise Http404
 
 

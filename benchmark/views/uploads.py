@@ -13,7 +13,7 @@ from django.views.decorators.csrf import csrf_exempt, csrf_protect, requires_csr
 from django.views.decorators.http import require_http_methods, require_POST
 
 from benchmark.faults import BadInput
-from benchmark.forms import EntrantForm, JudgeForm
+from benchmark.forms import EntrantForm
 from benchmark.intake import uploads
 from benchmark.intake.checks import Findings
 from benchmark.models import Entrant, Queue, Suite, Upload, Worker, is_approved
@@ -87,7 +87,7 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
     form = EntrantForm(request.POST or None, initial=asdict(findings.entrant))
     if form.is_valid():
         try:
-            return redirect(uploads.confirm(draft, form.entrant(), *JudgeForm(request.POST).asked()))
+            return redirect(uploads.confirm(draft, form.entrant(), request.POST.get("mode", "")))
         except BadInput as error:
             form.add_error(None, str(error))
     suite = get_object_or_404(Suite, slug=findings.suite)

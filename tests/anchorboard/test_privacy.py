@@ -3,13 +3,15 @@
 import re
 from itertools import product
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.urls import get_resolver
 
+from anchorboard.demo.dialogue.loading import load_dialogue_demo
 from benchmark import submissions
 from benchmark.intake import uploads
-from benchmark.models import ApiToken, Approval, Submission, Upload
+from benchmark.models import ApiToken, Approval, Entrant, Submission, Upload
 from benchmark.storage import list_folder
 from leaderboard.exports import EXPORTS
 from leaderboard.models import Standing
@@ -113,3 +115,47 @@ def test_no_route_shows_or_changes_anything_of_a_private_submission(submit_files
     for name, client in strangers.items():
         without_it = seen_by(client, urls)
         assert [url for url in urls if with_it[name][url] != without_it[url]] == [], name
+
+
+@pytest.mark.full
+def test_no_route_shows_anything_of_a_private_dialogue(make_account):
+    load_dialogue_demo()
+    private, owner = Submission.objects.latest("pk"), make_account(f"{SECRET}-lab")
+    Submission.objects.filter(pk=private.pk).update(owner=owner)
+    Entrant.objects.filter(pk=private.entrant_id).update(owner=owner, model=SECRET)
+    private.refresh_from_db()
+    run = private.runs.get()
+    evaluation, episode = run.evaluations.get(), run.episodes.latest("pk")
+    assert Client().get(f"/runs/{run.pk}/episodes/{episode.key}/", follow=True).status_code == 200
+    episode.refresh_from_db()
+    evidence = [name.rpartition("/")[2] for name in list_folder(evaluation.evidence)[1]]
+    values = {
+        "pk": sorted({private.pk, run.pk, evaluation.pk, episode.trajectory_id, private.entrant_id, run.task_id}),
+        "id": [private.pk, run.pk],
+        "slug": [private.suite.slug],
+        "extension": list(EXPORTS),
+        "number": [1],
+        "name": evidence[:2],
+        "action": ["judge"],
+        "token": ["x"],
+        "label": ["0"],
+        "ticket": [f"{run.pk}-0"],
+        "file": ["index.html"],
+        "key": [episode.key],
+        "group": ["0"],
+        "item": [0],
+    }
+    rows = "&".join(f"{key}={pk}" for pk in Standing.objects.values_list("pk", flat=True) for key in ("row", "with"))
+    plain = [url for url in dict.fromkeys(addresses(values)) if not url.startswith("/admin")]
+    urls = [url + query for url in plain for query in ("", f"?q=hush&episode={episode.key}&{rows}")]
+    submissions.set_public(private, True)
+    assert sum(SECRET.encode() in page for *_, page in seen_by(Client(), urls).values()) > 10
+    submissions.set_public(private, False)
+
+    strangers = [Client(), client_of(make_account("other"))]
+    with_it = [seen_by(client, urls) for client in strangers]
+    assert strangers[1].post(f"/runs/{run.pk}/inquire/0/0/").status_code == 404
+    owner.delete()
+    for client, pages in zip(strangers, with_it, strict=True):
+        without_it = seen_by(client, urls)
+        assert [url for url in urls if pages[url] != without_it[url]] == []

@@ -174,3 +174,12 @@ def test_a_gigabyte_streams_to_disk_and_a_cut_upload_leaves_nothing(small_site, 
         print(f"The web process peaked at {peak:.0f} MB.")
         assert peak < 200
     large.unlink()
+
+
+def test_the_site_and_its_commands_load_no_library_that_only_workers_need(home):
+    code = """import sys
+from django.core.management import load_command_class
+import anchorboard.urls
+for name in ("ingest", "submit", "validate"): load_command_class("benchmark", name)
+print(*{"litellm", "playwright", "docker", "boto3"} & set(sys.modules))"""
+    assert Site(home).command("shell", "--verbosity=0", "--no-imports", "--command", code).stdout.strip() == ""

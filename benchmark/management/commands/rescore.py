@@ -24,3 +24,5 @@ class Command(SiteCommand):
             return
         outcomes = rescore(tqdm(runs, unit="run", disable=None, leave=False))
         self.stdout.write(f"{outcomes['rescored']} rescored; {outcomes['queued']} queued to be observed again.")
+        if outcomes["held"]:
+            self.stdout.write(f"{outcomes['held']} wait for staff to give their judge a new budget.")

@@ -1,6 +1,7 @@
 // Keeps a submission's status current. Only the parts that changed are replaced, so focus and clicks survive.
 const status = document.querySelector("#status");
 const offline = document.querySelector("#offline");
+const pause = Math.max(1000, 25 * status.querySelectorAll("tr").length);
 const shown = new Map();
 const chosen = new Map();
 
@@ -32,7 +33,7 @@ async function poll() {
   } catch {
     offline.hidden = false;
   }
-  if (isLive) setTimeout(poll, status.dataset.state === "held" ? 5000 : 1000);
+  if (isLive) setTimeout(poll, status.dataset.state === "held" ? 5000 : pause);
 }
 
 for (const part of status.children) shown.set(part.id, comparable(part));

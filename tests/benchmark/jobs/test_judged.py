@@ -144,6 +144,15 @@ def test_what_a_dead_job_set_aside_stays_counted_and_it_can_spend_no_more(starte
     assert set(submission.runs.values_list("status", flat=True)) == {"queued"}
 
 
+def test_new_rules_spend_nothing_until_staff_say_so(started, capsys):
+    for run in (submission := started()).runs.all():
+        run.evaluations.create(rules_version="0", judge=submission.judge, metrics={}, item_scores={})
+    submission.runs.update(status="scored")
+    call_command("rescore")
+    assert "2 wait for staff" in capsys.readouterr().out
+    assert set(submission.runs.values_list("status", flat=True)) == {"held"}
+
+
 def test_a_worker_with_another_judge_does_not_stand_in(started, settings):
     run = started().runs.first()
     settings.JUDGE = replace(settings.JUDGE, model="other")
