@@ -23,7 +23,8 @@ class Job:
     @property
     def prompt(self) -> str:
         """For a CLI that takes no system prompt."""
-        return f"{self.system_prompt}\n\n{self.description}"
+        # Front matter would pass for a flag.
+        return f"{' ' * self.system_prompt.startswith('-')}{self.system_prompt}\n\n{self.description}"
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Adapter:
     program: str
     call: Callable[[Job], Call]
     log: str
-    # Any one of these variables will do, or else this file in the home folder.
+    # Any one of these variables will do, or else this file in the home folder. Another endpoint's key goes in the last.
     keys: tuple[str, ...]
     sign_in: str
     # A shell command for root on Debian, with $VERSION a version or "latest".

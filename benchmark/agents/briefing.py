@@ -71,7 +71,7 @@ class Briefing:
         return [name.removeprefix(prefix) for name in self.materials if name.startswith(prefix + start)]
 
     def _text(self, name: str) -> str:
-        return decode_text(self.materials[f"{self.options.variant}/{name}"]).replace("\0", "")
+        return decode_text(self.materials[f"{self.options.variant}/{name}"]).replace("\r\n", "\n").replace("\0", "")
 
 
 def _engine_fact(options: Options) -> str:

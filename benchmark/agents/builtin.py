@@ -3,7 +3,6 @@
 import asyncio
 import base64
 import json
-import os
 import re
 from importlib.metadata import version
 from pathlib import Path
@@ -71,7 +70,7 @@ class BuiltinAgent:
         self._model = ModelOptions(
             options.model,
             options.api_base,
-            os.environ.get("ANCHORBOARD_MODEL_KEY", "").strip(),
+            credentials.endpoint_key(),
             options.effort,
             options.price,
             timeout_seconds=REPLY_SECONDS,

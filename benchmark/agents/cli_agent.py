@@ -36,7 +36,7 @@ class CliAgent:
         self.idle_seconds = _seconds(f"{prefix}_IDLE_KILL") or adapter.idle_seconds
         self.most_seconds = _seconds(f"{prefix}_TIMEOUT") or adapter.most_seconds
         self._check_options()
-        self._key = credentials.key_of(adapter, options.home)
+        self._key = credentials.key_of(adapter, options)
         self.variables = credentials.named_variables(options) | self._key
         self.secrets = credentials.secrets_in(self.variables, options.home and options.home / adapter.sign_in)
 
@@ -80,7 +80,7 @@ class CliAgent:
         )
 
     def _version(self, venue: Venue, program: str) -> str:
-        code, said = trial(venue, '"$1" --version', program)
+        code, said = trial(venue, '"$1" --version 2>&1', program)
         if code or not (found := re.search(r"\d+\.\d[\w.+-]*", said)):
             raise BadInput(
                 f"`{program} --version` fails {venue.where}: {said[-200:] or 'no output'}. "

@@ -56,8 +56,8 @@ class Containers:
         _remove(name)
         try:
             create_network(name, self._options)
-            with self._running(name):
-                place = _Container(name, environment)
+            with self._running(name) as lifeline:
+                place = _Container(name, environment, lifeline)
                 for source, target in [
                     (folder / "inputs", place.inputs),
                     (folder / "workspace", place.workspace),
@@ -66,6 +66,7 @@ class Containers:
                     docker("cp", f"{source.resolve()}/.", f"{name}:{target}")
                 try:
                     yield place
+                    place.check_alive()
                 finally:
                     with suppress(PlatformFault):
                         docker("kill", name)
@@ -74,7 +75,7 @@ class Containers:
             _remove(name)
 
     @contextmanager
-    def _running(self, name: str) -> Iterator[None]:
+    def _running(self, name: str) -> Iterator["subprocess.Popen[bytes]"]:
         """The container lives as long as its input is open, so it cannot outlive us."""
         options = self._options
         command = [
@@ -97,7 +98,7 @@ class Containers:
                 said += line.decode(errors="replace")
             else:
                 raise PlatformFault(f"A container of {self._image} did not start: {' '.join(said.split())[-400:]}")
-            yield
+            yield run
 
 
 def _engine_arguments(engine: str) -> list[str]:
@@ -112,13 +113,20 @@ def _engine_arguments(engine: str) -> list[str]:
 class _Container(Place):
     workspace, inputs, home = "/task/workspace", "/task/inputs", "/task/home"
 
-    def __init__(self, name: str, environment: Mapping[str, str]) -> None:
+    def __init__(self, name: str, environment: Mapping[str, str], lifeline: "subprocess.Popen[bytes]") -> None:
         self.name = name
         self._environment = dict(environment)
+        self._lifeline = lifeline
+
+    def check_alive(self) -> None:
+        """Or the model would pay to go on without a machine, and be scored for it."""
+        if self._lifeline.poll() is not None:
+            raise PlatformFault("The agent's container, or its engine, was stopped during the run.")
 
     def start(
         self, command: Sequence[str], environment: Mapping[str, str], stdin: Stream, stderr: Stream
     ) -> "subprocess.Popen[bytes]":
+        self.check_alive()
         variables = self._environment | dict(environment)
         # By name alone: every user of this machine can read a command line.
         return subprocess.Popen(

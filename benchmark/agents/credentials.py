@@ -27,9 +27,16 @@ def named_variables(options: Options) -> dict[str, str]:
     return {name: os.environ[name] for name in options.env}
 
 
-def key_of(adapter: Adapter, home: Path | None) -> dict[str, str]:
+def endpoint_key() -> str:
+    return os.environ.get("ANCHORBOARD_MODEL_KEY", "").strip()
+
+
+def key_of(adapter: Adapter, options: Options) -> dict[str, str]:
     """Empty for a CLI that is signed in. A sign-in that was asked for wins over a key that happens to be set."""
-    if home and (home / adapter.sign_in).is_file():
+    # A vendor's key must not go to some other endpoint.
+    if options.api_base:
+        return {adapter.keys[-1]: endpoint_key() or "none"}
+    if options.home and (options.home / adapter.sign_in).is_file():
         return {}
     if name := next((name for name in adapter.keys if os.environ.get(name, "").strip()), ""):
         return {name: os.environ[name].strip()}

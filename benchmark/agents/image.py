@@ -30,7 +30,7 @@ def dockerfile(adapter: Adapter | None, version: str) -> str:
 
 
 def ensure_image(cli: str, adapter: Adapter | None, version: str) -> str:
-    """ "latest" is looked up once: every later run has the same CLI, until the image is removed."""
+    """With no version, the latest is looked up once: every later run has the same CLI, until the image is removed."""
     recipe = dockerfile(adapter, version or "latest").encode()
     tag = f"anchorboard-agent-{cli}:{hashlib.sha256(recipe).hexdigest()[:12]}"
     if not docker("image", "ls", "--quiet", tag):

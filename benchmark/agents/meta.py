@@ -1,5 +1,6 @@
 """A run's meta.json: VISTA's keys, then the settings and the ending that VISTA does not record."""
 
+import json
 from pathlib import Path
 from typing import Literal
 
@@ -63,8 +64,8 @@ class Meta(Struct, kw_only=True):
     @classmethod
     def load(cls, folder: Path) -> "Meta | None":
         try:
-            return msgspec.json.decode((folder / "meta.json").read_bytes(), type=cls)
-        except FileNotFoundError:
+            return msgspec.convert(json.loads((folder / "meta.json").read_bytes()), cls)
+        except (FileNotFoundError, NotADirectoryError):
             return None
-        except msgspec.DecodeError as error:
+        except ValueError as error:
             raise BadInput(f"{folder} is not a run of this command ({error}). Give another --out.") from error

@@ -70,7 +70,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--cli", default=BUILTIN, choices=[BUILTIN, *ADAPTERS], help="default: %(default)s")
     add("--cli-version", default="", metavar="VERSION", help="the CLI's version to install in the container")
     add("--effort", default="", metavar="LEVEL", help="reasoning effort")
-    add("--api-base", default="", metavar="URL", help="another endpoint than the model's own")
+    add("--api-base", default="", metavar="URL", help="another endpoint than its own; key: ANCHORBOARD_MODEL_KEY")
     add("--skill", action="store_true", help="tell the agent to use the skills in --home")
     add("--home", type=Path, metavar="DIR", help="copied as the agent's home folder: a sign-in, skills")
     add("--env", action="append", default=[], metavar="NAME", help="pass this variable on too; can be repeated")

@@ -54,7 +54,9 @@ class Sent:
 
     def add(self, parts: Iterable[list[Path]], submission: int) -> None:
         self._ids |= {self._key(part): submission for part in parts}
-        self.file.write_text(json.dumps(self._ids, indent=1))
+        partial = self.file.with_suffix(".partial")
+        partial.write_text(json.dumps(self._ids, indent=1))
+        partial.replace(self.file)
 
     def _key(self, part: list[Path]) -> str:
         """A run's meta.json has its times. Other files go by size, as a round can hold gigabytes."""

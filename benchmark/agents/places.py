@@ -28,10 +28,10 @@ class Place(ABC):
         """Its standard output is a pipe."""
 
     def shell(self, script: str, *arguments: str, stdin: bytes = b"") -> tuple[int, bytes]:
-        """The exit code, and both outputs as one."""
-        process = self.start(["sh", "-c", script, "sh", *arguments], {}, subprocess.PIPE, subprocess.STDOUT)
-        output, _ = process.communicate(stdin)
-        return process.returncode, output
+        """The exit code and the output. Standard error counts only after a failure, as `docker` warns there."""
+        process = self.start(["sh", "-c", script, "sh", *arguments], {}, subprocess.PIPE, subprocess.PIPE)
+        output, errors = process.communicate(stdin)
+        return process.returncode, output + errors if process.returncode else output
 
     def read(self, path: str, most: int) -> bytes:
         """Raises `OSError`, also for a file that is larger than `most` or is no plain file."""

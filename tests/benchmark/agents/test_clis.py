@@ -99,6 +99,13 @@ def test_codex_gets_its_key_under_the_name_that_it_reads(run_vista, playback, mo
     assert tomllib.loads(call["home"][".codex/config.toml"])["model_reasoning_effort"] == 'a "high" one'
 
 
+def test_another_endpoint_does_not_get_the_vendors_key(run_vista, playback, monkeypatch):
+    monkeypatch.setenv("ANCHORBOARD_MODEL_KEY", "the-endpoints")
+    run_vista(*CLAUDE, "--api-base", "https://gateway.example/v1")
+    environment = playback.calls[0]["environment"]
+    assert environment["ANTHROPIC_AUTH_TOKEN"] == "the-endpoints" and KEY not in environment.values()
+
+
 @pytest.mark.full
 @pytest.mark.parametrize(
     ("cli", "name"),

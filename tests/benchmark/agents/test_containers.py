@@ -12,6 +12,9 @@ import requests
 from django.core.management import CommandError
 
 from anchorboard.demo.sources import OBSERVATORY, TASKS_DIR, TRAIL_GUIDE, read_app
+from benchmark.agents.cli_agent import CliAgent
+from benchmark.agents.container import Containers
+from benchmark.agents.options import Options
 from tests.benchmark.agents.runs import KEY, calls, meta_of, totals_in
 from tests.support import samples
 from tests.support.engine import BUSYBOX, private_engine
@@ -92,6 +95,17 @@ def test_the_agent_cannot_read_the_annotations_or_its_key(run_vista, engine, tmp
     assert "COMPOSE_PROJECT_NAME" in variables and KEY not in variables and "DOCKER_HOST" not in variables
 
 
+def test_a_container_that_is_stopped_from_outside_is_no_attempt(run_vista, engine, out):
+    def script(request):
+        for container in engine.client.containers.list(filters={"name": "anchorboard-agent"}):
+            container.kill()
+        return calls(shell={"command": "true"})
+
+    with scripted_model(script) as server, pytest.raises(CommandError, match="stopped during the run"):
+        run_vista("--model", MODEL, "--api-base", server.url, "--image", BUSYBOX, "--keep-failed")
+    assert [meta_of(run)["status"] for run in out.glob("r*")] == ["interrupted"]
+
+
 def test_this_machine_is_out_of_reach_unless_allowed(run_vista, engine, image_with_cli, out):
     """A server of the test's own stands in for the site, in the engine's own network namespace."""
     address = str(ip_network(engine.client.networks.get("bridge").attrs["IPAM"]["Config"][0]["Subnet"])[1])
@@ -116,6 +130,17 @@ def test_an_image_without_the_cli_is_refused(run_vista, image_with_cli, out):
     with pytest.raises(CommandError, match="`claude --version` fails in a container"):
         run_vista("--cli", "claude", "--image", BUSYBOX)
     assert not out.exists()
+
+
+def test_the_default_image_is_built_once_with_the_pinned_version(engine, playback, capfd):
+    """No registry is in reach, so the base image is a stand-in whose npm installs a program that names its package."""
+    npm = 'echo "echo $3" > /bin/codex && chmod +x /bin/codex'
+    engine.import_image(
+        "node:22-trixie-slim", scripts={"bin/apt-get": "true", "bin/npm": npm}, changes=["ENV PATH=/bin"]
+    )
+    options = Options("model", cli="codex", no_firewall=True)
+    assert [CliAgent(options, Containers(options)).version for _ in range(2)] == ["1.2.3", "1.2.3"]
+    assert capfd.readouterr().err.count("Building anchorboard-agent-codex") == 1
 
 
 def test_a_disposable_engine_is_lent_and_only_the_runs_project_is_removed(run_vista, engine, image_with_cli):

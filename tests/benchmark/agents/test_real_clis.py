@@ -14,15 +14,15 @@ pytestmark = pytest.mark.skipif("TEST_AGENT_CLIS" not in os.environ, reason="TES
 
 
 @pytest.mark.parametrize(
-    ("cli", "key", "path", "script", "more"),
+    ("cli", "path", "script", "more"),
     [
-        ("codex", "OPENAI_API_KEY", "/v1", protocols.openai_responses, ["--model", "gpt-5.5", "--effort", "high"]),
-        ("gemini", "GEMINI_API_KEY", "", protocols.gemini_contents, ["--model", "gemini-2.5-pro"]),
+        ("codex", "/v1", protocols.openai_responses, ["--model", "gpt-5.5", "--effort", "high"]),
+        ("gemini", "", protocols.gemini_contents, ["--model", "gemini-2.5-pro"]),
     ],
 )
-def test_the_real_cli_completes_a_run(run_vista, monkeypatch, cli, key, path, script, more):
+def test_the_real_cli_completes_a_run(run_vista, monkeypatch, cli, path, script, more):
     monkeypatch.setenv(f"{cli.upper()}_BIN", str(Path(os.environ["TEST_AGENT_CLIS"], "node_modules/.bin", cli)))
-    monkeypatch.setenv(key, KEY)
+    monkeypatch.setenv("ANCHORBOARD_MODEL_KEY", KEY)
     with scripted_model(script) as server:
         endpoint = server.url.removesuffix("/v1") + path
         run = run_vista("--on-host", "--cli", cli, "--api-base", endpoint, "--timeout", 180, *more)
