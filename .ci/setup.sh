@@ -83,13 +83,28 @@ need_postgresql() {
     install_packages PostgreSQL postgresql postgresql-server postgresql postgresql
 }
 
-need_object_store() {
-  export PATH="$PATH:$PWD/.venv/seaweedfs/bin"
-  has weed && return
-  local conda
+# need_from_conda PROGRAM PACKAGE FOLDER: for programs that Debian lacks, or has too old.
+need_from_conda() {
+  local conda prefix="$PWD/.venv/$3"
+  export PATH="$PATH:$prefix/bin"
+  has "$1" && return
   conda=$(command -v micromamba || command -v mamba || command -v conda) ||
-    fail "The full check needs SeaweedFS (weed) on PATH, or micromamba to fetch it from conda-forge."
-  say "Installing SeaweedFS from conda-forge into .venv/seaweedfs"
-  "$conda" create --quiet --yes --prefix "$PWD/.venv/seaweedfs" --override-channels --channel conda-forge seaweedfs >&2 ||
-    fail "SeaweedFS could not be fetched from conda-forge."
+    fail "The full check needs $1 on PATH, or micromamba to fetch it from conda-forge."
+  say "Installing $2 from conda-forge into .venv/$3"
+  "$conda" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$2" >&2 ||
+    fail "$2 could not be fetched from conda-forge."
+}
+
+need_object_store() {
+  need_from_conda weed seaweedfs seaweedfs
+}
+
+# The tests start an engine of their own, which only root can do. For other users they are skipped.
+need_docker() {
+  [ "$(id -u)" = 0 ] || return 0
+  has dockerd || install_packages "a Docker engine" docker.io moby-engine docker docker
+  { has busybox && has nft && has iptables && has ip; } ||
+    install_packages "tools for test images and networks" "busybox-static nftables iptables iproute2" \
+      "busybox nftables iptables iproute" "busybox nftables iptables iproute2" ""
+  need_from_conda docker-compose docker-compose compose
 }

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["tests.support.fixtures"]
+pytest_plugins = ["tests.support.engine", "tests.support.fixtures"]
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
