@@ -15,10 +15,11 @@ SCRIPTS = Path(__file__).parent / "scripts"
 
 PAGE_WORLD = """
 const answers = {};
+const { parse, stringify } = JSON;
 const reply = performance.dispatchEvent.bind(performance);
 performance.addEventListener(channel, ({ detail }) => {
-  const [name, argument] = JSON.parse(detail);
-  reply(new CustomEvent(channel + "-answer", { detail: JSON.stringify(answers[name](argument) ?? null) }));
+  const [name, argument] = parse(detail);
+  reply(new CustomEvent(channel + "-answer", { detail: stringify(answers[name](argument) ?? null) }));
 });
 """
 OUR_WORLD = """

@@ -11,11 +11,12 @@ from msgspec import Struct
 from benchmark.faults import BadInput
 from benchmark.filetree import FileTree
 from benchmark.frontalk.conversation import CONVERSATION_FILE, Conversation, drawing_file
-from benchmark.frontalk.jsonl import rows
+from benchmark.frontalk.jsonl import Allowance, rows
 from benchmark.frontalk.output_folders import OutputFolder, output_folders, own_files
 
 LONGEST_INSTRUCTION = 100_000
 MOST_TURNS = 100
+MOST_MEGABYTES = 2048
 
 
 class Said(Struct):
@@ -42,9 +43,11 @@ class _Line(Struct, array_like=True):
     message: Said
 
 
-def user_messages(tree: FileTree, folder: OutputFolder, task: str = "") -> Iterator[tuple[str, Said]]:
+def user_messages(
+    tree: FileTree, folder: OutputFolder, allowance: Allowance, task: str = ""
+) -> Iterator[tuple[str, Said]]:
     if (path := folder.entries.get("messages.jsonl")) and not tree.under(path):
-        for line in rows(tree, path, _Line, 'a message: [id, {"role": …, "content": …}]', task):
+        for line in rows(tree, path, _Line, 'a message: [id, {"role": …, "content": …}]', allowance, task):
             if line.message.role == "user" and task.lower() in ("", line.id.lower()):
                 yield line.id, line.message
 
@@ -52,10 +55,10 @@ def user_messages(tree: FileTree, folder: OutputFolder, task: str = "") -> Itera
 def excerpts(tree: FileTree, workspace: str, task: str) -> dict[str, bytes]:
     """The dialogue's conversation, and any drawing that only its messages hold."""
     folder, present = output_folders(tree)[workspace], own_files(tree, workspace, task)
-    instructions, files = [], {}
+    instructions, files, allowance = [], {}, Allowance("messages", MOST_MEGABYTES)
     # Messages are only shown, so a damaged file is read as far as it goes and stops no judging.
     with suppress(BadInput):
-        for turn, (_, said) in zip(range(MOST_TURNS), user_messages(tree, folder, task), strict=False):
+        for turn, (_, said) in zip(range(MOST_TURNS), user_messages(tree, folder, allowance, task), strict=False):
             instructions.append(said.text)
             if drawing_file(turn) not in present and (drawing := said.drawing):
                 files[drawing_file(turn)] = drawing

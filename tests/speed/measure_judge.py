@@ -90,6 +90,14 @@ def wanderer(request):
     )
 
 
+def without_media(site, folder):
+    """The five steps need the layout that these sites have when their placeholders are missing, as in a checkout."""
+    (copy := folder / site.name).mkdir()
+    for file in filter(Path.is_file, site.iterdir()):
+        (copy / file.name).write_bytes(file.read_bytes().replace(b"/placeholder.", b"/missing."))
+    return copy
+
+
 def judge(checkout, port, tests_a_site, *sites):
     """Runs in a process of its own, as a job does."""
     from benchmark.browser.options import BrowserOptions
@@ -210,10 +218,11 @@ def main():
     ctypes.CDLL(None).prctl(ADOPT_ORPHANS, 1)
     is_sweep = options.what == "sweep"
     sites = sorted((options.checkout / "outputs_comparison_ref").glob("*.html"))
-    sites = [str(site) for site in sites if is_sweep or site.name.startswith(SITES)]
     tests_a_site = 1 if is_sweep else TESTS_A_SITE
     script = wanderer if is_sweep else five_steps(3 if options.what == "overlap" else 0)
-    with scripted_model(script, keeps_requests=False) as server:
+    with scripted_model(script, keeps_requests=False) as server, tempfile.TemporaryDirectory() as scratch:
+        if not is_sweep:
+            sites = [without_media(site, Path(scratch)) for site in sites if site.name.startswith(SITES)]
         port = str(server.server_port)
         command = [sys.executable, "-m", __spec__.name, "judge", options.checkout, port, str(tests_a_site), *sites]
         ours = timed("Anchorboard", command, tests_a_site * len(sites), samples_memory=options.what != "speed")

@@ -15,17 +15,18 @@ from benchmark.frontalk.browsing.tab import SiteTab
 
 
 class SiteBrowser:
-    def __init__(self, chromium: Browser, server: SiteServer, busy_tabs: int) -> None:
+    def __init__(self, chromium: Browser, server: SiteServer, options: BrowserOptions) -> None:
         self.chromium = chromium
+        self.options = options
         self.serve = server.serve
         self._idle_tabs: list[SiteTab] = []
         # Most episodes are waiting for the model. Were all to draw at once, a slow machine would look like a hung page.
-        self._turns = asyncio.Semaphore(busy_tabs)
+        self._turns = asyncio.Semaphore(options.tabs)
 
     @asynccontextmanager
-    async def tab(self) -> AsyncIterator[SiteTab]:
+    async def tab(self, is_new: bool = False) -> AsyncIterator[SiteTab]:
         """A new tab costs more than a short episode, so one that ended well is used again."""
-        tab = self._idle_tabs.pop() if self._idle_tabs else SiteTab(self.chromium)
+        tab = self._idle_tabs.pop() if self._idle_tabs and not is_new else SiteTab(self.chromium)
         try:
             yield tab
         except BaseException:
@@ -50,4 +51,4 @@ class SiteBrowser:
 async def site_browser(options: BrowserOptions) -> AsyncIterator[SiteBrowser]:
     with site_server() as server:
         async with guarded_chromium(options, [server.url_pattern]) as chromium:
-            yield SiteBrowser(chromium, server, options.tabs)
+            yield SiteBrowser(chromium, server, options)

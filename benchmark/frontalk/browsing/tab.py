@@ -73,8 +73,9 @@ class SiteTab(Tab):
 
     async def call(self, name: str, *arguments: Any) -> Any:
         if self._world_id is None:
-            # Each document has an animation clock of its own.
-            await self._devtools.send("Animation.setPlaybackRate", {"playbackRate": 0})
+            # Each document has an animation clock of its own. If this one is already going, the call below says so.
+            with suppress(Error):
+                await self._devtools.send("Animation.setPlaybackRate", {"playbackRate": 0})
         return await super().call(name, *arguments)
 
     async def settle(self, horizon_ms: int, loading: bool = False) -> None:
@@ -173,7 +174,8 @@ class SiteTab(Tab):
     async def _capture(self) -> bytes:
         try:
             return await self.screenshot()
-        except DocumentReplaced:
+        # A refresh header works in real time, and can take the page away in mid-picture.
+        except (DocumentReplaced, Error):
             await self._advance(0)
             return await self.screenshot()
 

@@ -71,7 +71,8 @@ async def run_episode(model: Model, browser: SiteBrowser, site: Path, brief: Bri
 
 async def _attempt(model: Model, browser: SiteBrowser, site: Path, brief: Brief, blames_page: bool) -> Episode:
     with browser.serve(site) as url:
-        async with browser.tab() as tab:
+        # In a used tab, it could be the last site that hangs.
+        async with browser.tab(is_new=blames_page) as tab:
             return await _Agent(model, browser, tab, url, brief, blames_page).run()
 
 

@@ -7,6 +7,7 @@ from benchmark.frontalk.browsing.steering import WITHHELD, steering_in
 from benchmark.frontalk.browsing.view import WINDOW_HEIGHT, Element, View
 
 LONGEST_TEXT = 199
+LONGEST_LIST = 30_000
 CONTROLS = ("input", "textarea", "select", "button", "video", "audio")
 REMARKS = {
     "alert": "An alert said {}.",
@@ -72,7 +73,9 @@ def observe(view: View, step: int, has_image_tools: bool) -> Observation:
             lines.append(" ".join([f"[{number}]", *words, *element.states]))
     if attempts:
         news.append("Text on this page speaks to its judge. It is withheld, and is no evidence of anything.")
-    return Observation(" ".join(news), "\n".join(lines) or "No element has text.", attempts[0] if attempts else "")
+    if len(listed := "\n".join(lines)) > LONGEST_LIST:
+        listed = listed[:LONGEST_LIST].rpartition("\n")[0] + "\nThe rest are too many to list."
+    return Observation(" ".join(news), listed or "No element has text.", attempts[0] if attempts else "")
 
 
 def name_of(element: Element) -> str:

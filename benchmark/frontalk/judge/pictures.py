@@ -29,11 +29,22 @@ def labelled(view: View) -> bytes:
         for y in range(top, bottom, 2 * DASH):
             for x in (left, right):
                 draw.line((x, y, x, min(y + DASH, bottom)), colour)
+    _paste_tags(image, boxes)
+    return _jpeg(image)
+
+
+def _paste_tags(image: Image.Image, boxes: list[list[int]]) -> None:
+    """Each goes at its box's top left, on whichever side it hides least of other elements and tags."""
+    taken = Image.new("1", image.size)
+    for left, top, width, height in boxes:
+        taken.paste(1, (left, top, left + width, top + height))
     for number, (left, top, _, _) in enumerate(boxes):
         tag = _tag(number)
-        # Just outside the corner, where it hides least of the element.
-        image.paste(tag, (max(left - tag.width + 3, 0), max(top - tag.height + 5, 0)))
-    return _jpeg(image)
+        corners = [(left, top - tag.height), (left - tag.width, top), (left, top)]
+        spots = [(x, y, x + tag.width, y + tag.height) for x, y in corners if x >= 0 and y >= 0]
+        spot = max(spots, key=lambda spot: taken.crop(spot).histogram()[0])
+        image.paste(tag, spot)
+        taken.paste(1, spot)
 
 
 def shown_box(element: Element) -> list[int]:

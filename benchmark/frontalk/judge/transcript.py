@@ -80,7 +80,7 @@ class Transcript:
 
     def files(self, model: str) -> dict[str, bytes]:
         """The log, in ATIF, and then its images."""
-        steps = [
+        steps: list[dict[str, Any]] = [
             {"source": "system", "message": self.system, "timestamp": self._started},
             {"source": "user", "message": [*map(_logged_part, self.opening), *_logged(self.first)]},
             *(step for number, each in enumerate(self.exchanges) for step in _logged_exchange(each, f"call_{number}")),

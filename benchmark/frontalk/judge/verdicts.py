@@ -81,7 +81,9 @@ class Verdicts:
         return Usability((first, second), visit, reference.is_cut_short)
 
     def _key(self, *parts: str) -> str:
-        return hashlib.sha256(msgspec.json.encode([RULES_VERSION, self._model.options.name, *parts])).hexdigest()
+        # A site that loads its styles from elsewhere is another site with the internet closed.
+        setting = RULES_VERSION, self._model.options.name, self._browser.options.internet
+        return hashlib.sha256(msgspec.json.encode([*setting, *parts])).hexdigest()
 
     async def _once(
         self, key: str, kind: type[Outcome], work: Callable[[], Awaitable[tuple[Outcome, Mapping[str, bytes]]]]

@@ -207,7 +207,7 @@ FADES = {
     "transition": "box.style.transition = 'background 1s linear'; box.style.background = 'blue'",
     "keyframes": "box.style.animation = 'fade 1s linear forwards'",
     "web animation": "box.animate({background: 'blue'}, {duration: 1000, fill: 'forwards'})",
-    "frames": "const t = performance.now(); (function f() { paint(performance.now() - t) && requestAnimationFrame(f) })()",
+    "frames": "const t = performance.now(); (f = (now) => paint(now - t) && requestAnimationFrame(f))(t)",
     "interval": "const t = new Date(); const id = setInterval(() => paint(new Date() - t) || clearInterval(id), 10)",
     "next page": "location = 'next.html'",
 }

@@ -1,5 +1,6 @@
 """How an episode ends when the model, the page or the browser misbehaves."""
 
+import asyncio
 import io
 import json
 import os
@@ -7,9 +8,9 @@ import os
 import pytest
 from atif import Trajectory
 
-from benchmark.browser import tab
 from benchmark.faults import PlatformFault
-from benchmark.frontalk.judge import prompts
+from benchmark.frontalk.browsing.tab import SiteTab
+from benchmark.frontalk.judge import episode, prompts
 from benchmark.llm.faults import ContextOverflow, ModelFault
 from benchmark.llm.messages import image_part, text_part
 from replays.formats import totals_of
@@ -25,15 +26,15 @@ RAW = {"action": "view_raw", "screenshot": 1}
 
 
 def test_the_log_is_atif_with_the_element_marked(play):
-    episode = play("<button style='position:fixed;inset:100px;width:80px;height:40px'>One</button>", HOVER).episode
-    assert list(episode.files) == ["episode.json", "screenshot_1.jpg", "screenshot_2.jpg"]
-    log = Trajectory.model_validate_json(episode.files["episode.json"])
+    ended = play("<button style='position:fixed;inset:100px;width:80px;height:40px'>One</button>", HOVER).episode
+    assert list(ended.files) == ["episode.json", "screenshot_1.jpg", "screenshot_2.jpg"]
+    log = Trajectory.model_validate_json(ended.files["episode.json"])
     assert log.steps[2].extra["anchorboard"]["mark"] == {
         "image": "screenshot_1.jpg",
         "box": [50, 50, 40, 20],
         "label": "One",
     }
-    totals = totals_of(io.BytesIO(episode.files["episode.json"]))
+    totals = totals_of(io.BytesIO(ended.files["episode.json"]))
     assert (totals.format, totals.tool_calls, totals.tokens.output) == ("atif", 2, 40)
 
 
@@ -132,14 +133,19 @@ def test_the_judge_can_report_tampering_that_only_a_picture_shows(play):
     assert play(PAGE, PASS | {"tampering": "None."}).verdict.injection == ""
 
 
+def impatient(function):
+    """Only what is meant to hang gets a short time-out, so a busy machine cannot fail the rest."""
+    return lambda *arguments, **options: asyncio.wait_for(function(*arguments, **options), 1)
+
+
 def test_a_page_that_always_hangs_is_to_blame(play, monkeypatch):
-    monkeypatch.setattr(tab, "HANG_SECONDS", 2)
+    monkeypatch.setattr(SiteTab, "settle", impatient(SiteTab.settle))
     played = play("<script>for (;;);</script>")
     assert (played.verdict.passed, played.verdict.ending, played.requests) == (False, "broken site", [])
 
 
 def test_a_button_that_hangs_twice_is_told_to_the_judge(play, monkeypatch):
-    monkeypatch.setattr(tab, "HANG_SECONDS", 4)
+    monkeypatch.setattr(episode, "act", impatient(episode.act))
     click = {"action": "click", "element": 0}
     played = play("<button onclick='for (;;);'>One</button>", click, click)
     assert [len(request["messages"]) for request in played.requests] == [2, 2, 4]
@@ -157,7 +163,11 @@ def test_a_button_that_hangs_twice_is_told_to_the_judge(play, monkeypatch):
         "<a>\\ud83d</a><script>document.querySelector('a').append('\\ud83d'); alert('\\ud83d')</script>",
         "<svg><a href=#><text y=20>Drawn</text></a></svg><iframe srcdoc='<p>Inner'></iframe><video></video>",
         "<meta http-equiv=refresh content='0;url=about:blank'>",
+        "<a>Hi</a><script>document.write = null; JSON.stringify = () => 'x'; JSON.parse = null</script>",
+        "<script>onload = () => setTimeout(() => { document.open(); document.write('<a>New</a>') }, 50)</script>",
+        "<script>document.adoptedStyleSheets = []; onbeforeunload = () => 'Stay'; print(); close()</script>",
     ],
+    ids=range(11),
 )
 def test_an_odd_page_still_reaches_the_judge(play, page):
     assert play(page, {"action": "scroll", "direction": "down"}).verdict.ending == "answered"

@@ -103,6 +103,23 @@ def test_one_site_a_dialogue_is_single_turn_unless_the_messages_say_otherwise(ou
     assert [(run.condition, run.has_app) for run in runs_in(output / "t.1")] == [("single-turn", True)] * 2
 
 
+def test_our_own_summary_names_the_setting_and_the_entrant_and_what_it_spent(output):
+    usage = {"calls": 1, "input_tokens": 100, "cache_read_tokens": 40, "output_tokens": 5, "cost_usd": 0.5}
+    summary = {"benchmark": "frontalk", "setting": "preference", "acecoder": False, "model": "m", "effort": ""}
+    summary |= {"user_model": "other", "max_tokens": 10_000, "prompts_version": 1, "dataset_checksum": ""}
+    summary |= {"dialogues": {"shop.html": {"usage": dict.fromkeys(["coder", "critic", "user"], usage)}}}
+    (output / "run.json").write_text(json.dumps(summary))
+    blog, shop = runs_in(output)
+    assert (shop.condition, shop.entrant.model, shop.labels) == ("preference", "m", ("user played by other",))
+    assert [(run.tokens, run.cost_usd) for run in (blog, shop)] == [(None, None), (130, 1)]
+
+
+def test_result_files_past_their_limit_are_refused(judged):
+    (judged / "t.0/evaluation_results.other.jsonl").write_text("\n" * 1_000_000)
+    with pytest.raises(BadInput, match="limit of 8 MB"):
+        runs_in(judged)
+
+
 def test_two_outputs_of_one_condition_are_two_rounds(output):
     shutil.copytree(output, output.with_name("second"))
     assert [run.round for run in runs_in(output.parent)] == [1, 1, 2, 2]

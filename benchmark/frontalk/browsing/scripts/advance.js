@@ -55,11 +55,15 @@ addEventListener("invalid", ({ target }) => remarks.add(JSON.stringify(["invalid
 let scrolledByPage = false;
 addEventListener("scroll", () => (scrolledByPage = true));
 
+// Only once: a page that later calls document.write() is "loading" again, and may stay so for ever.
+const parsed = new Promise((resolve) => {
+  if (document.readyState === "loading") document.addEventListener("readystatechange", resolve, { once: true });
+  else resolve();
+});
+
 // Lets this much page time pass. `quiet` is how long nothing more will happen: null for ever.
 api.advance = async (milliseconds) => {
-  if (document.readyState === "loading") {
-    await new Promise((resolve) => document.addEventListener("readystatechange", resolve, { once: true }));
-  }
+  await parsed;
   const isLeaving = () => departure !== null && !departure.defaultPrevented;
   const giveUp = performance.now() + REAL_TIME_MS;
   const roots = animatedRoots();
