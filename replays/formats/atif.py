@@ -142,7 +142,7 @@ class AtifReader(Reader):
 
     def _mark(self, step: Step, mark: Event) -> None:
         place, label = first_text(mark, "image"), first_text(mark, "label")
-        step.title = " · ".join(filter(None, [label, step.title])) or step.tool.replace("_", " ")
+        step.title = " · ".join(filter(None, [label, step.title]))
         if not (place and (name := self.keep_image(place))):
             return
         # A mark that cannot be drawn costs the step nothing else.

@@ -26,7 +26,7 @@ MEDIA = {"png", "jpg", "jpeg", "gif", "webp", "ico", "mp3", "mp4", "wav", "webm"
 PLAIN = {"", "text", "txt", "plain", "plaintext"}
 LONGEST_LABEL = 400
 
-_OPENING = re.compile(r"([ \t]*)(`{3,}|~{3,})([^`]*)")
+_OPENING = re.compile(r"([ \t]*+)(`{3,}+|~{3,}+)([^`]*)")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 _COMMENT = re.compile(r"\s*(?:<!--|/\*|//)\s*(?:file(?:name)?:\s*)?(\S+?)\s*(?:-->|\*/)?\s*", re.IGNORECASE)
 _WORD = re.compile(r"(?:(?<!\w)[A-Za-z]:(?=[\\/]))?[^\s`*\"'“”‘’()\[\]<>:=,;|]+")

@@ -5,13 +5,14 @@ import os
 import sys
 from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
 from benchmark.browser.options import BrowserOptions
 from benchmark.faults import BadInput, OverBudget, PlatformFault
 from benchmark.frontalk.dataset import read_dialogues
 from benchmark.frontalk.generating.records import MAX_TOKENS, USER_MODEL, Role, Settings
+from benchmark.frontalk.generating.replies import CUT_OFF
 from benchmark.frontalk.task import Dialogue
 from benchmark.llm.arguments import count, dollars, price
 from benchmark.llm.options import ModelOptions
@@ -92,6 +93,12 @@ def run(options: Mapping[str, Any], ingested: Sequence[bytes], browser: BrowserO
     return job.out.root
 
 
+def is_submitted(path: PurePath) -> bool:
+    """For a path in the output folder. The site reads no traces, and those of a full run would overfill a zip."""
+    is_trace = path.parts[0] in ("ours_tmpdir", "turns") or path.match("draw/*/*-messages.json")
+    return not is_trace and not any(part.endswith(".partial") for part in path.parts)
+
+
 def _dialogues(file: Path | None, ingested: Sequence[bytes]) -> list[Dialogue]:
     if file:
         file = file / "data.jsonl" if file.is_dir() else file
@@ -127,9 +134,9 @@ def _report(job: "Job", outcome: "Outcome") -> None:
     from benchmark.frontalk.generating.run import describe
 
     dialogues, left = outcome.summary.dialogues.values(), len(outcome.faults)
-    print(f"{job.out.root}: {job.limit - left} of {job.limit} dialogues finished; {describe(outcome.summary.usage)}")
+    print(f"{job.limit - left} of {job.limit} dialogues finished; {describe(outcome.summary.usage)}", file=sys.stderr)
     if warnings := [warning for dialogue in dialogues for warning in dialogue.warnings]:
-        cut_off = sum("cut off at the token limit" in warning for warning in warnings)
+        cut_off = sum(warning.endswith(CUT_OFF) for warning in warnings)
         limit = f" Replies cut off at --max-tokens {job.settings.max_tokens}: {cut_off}." if cut_off else ""
         print(
             f"Warnings about replies: {len(warnings)}, listed in {job.out.root / 'run.json'}.{limit}", file=sys.stderr

@@ -45,20 +45,21 @@ class DrawingUser(User):
             {"role": "user", "content": [*shown, text_part(situation.brief)]},
         ]
         drawing: Drawing | None = None
+        wireframes: dict[str, Backdrop] = {}
         for round_number in range(1, ROUNDS + 1):
-            if not (drawn := await self._round(chat, pages, may_finish=drawing is not None)):
+            if not (drawn := await self._round(chat, pages, wireframes, may_finish=drawing is not None)):
                 break
-            drawing, wireframes = drawn
+            drawing, listings = drawn
             if round_number < ROUNDS:
                 preview = await asyncio.to_thread(_preview, Image.open(io.BytesIO(drawing.png)))
-                chat.append({"role": "user", "content": [preview, text_part(wireframes + prompts.REVIEW)]})
+                chat.append({"role": "user", "content": [preview, text_part(listings + prompts.REVIEW)]})
         if drawing is None:
             raise ModelFault(f"The simulated user ({self._model.options.name}) drew nothing. {chat[-1]['content']}")
         self._out.write_drawing(situation.dialogue.id, situation.number, drawing.png, chat)
         return prompts.DRAWN_REQUESTS[situation.turn.kind]
 
     async def _round(
-        self, chat: list[Message], pages: dict[str, Backdrop], may_finish: bool
+        self, chat: list[Message], pages: dict[str, Backdrop], wireframes: dict[str, Backdrop], may_finish: bool
     ) -> tuple[Drawing, str] | None:
         """A new drawing, and what its wireframes hold. None if the drawer is finished or out of tries."""
         for _ in range(TRIES):
@@ -67,15 +68,19 @@ class DrawingUser(User):
             if may_finish and "finished" in text.lower() and '"panels"' not in text:
                 return None
             try:
-                return await self._draw(_read_sketch(text), pages)
+                return await self._draw(_read_sketch(text), pages, wireframes)
             except BadSketch as problem:
                 chat.append({"role": "user", "content": prompts.NOT_DRAWN.format(problem=problem)})
         return None
 
-    async def _draw(self, sketch: Sketch, pages: dict[str, Backdrop]) -> tuple[Drawing, str]:
+    async def _draw(
+        self, sketch: Sketch, pages: dict[str, Backdrop], wireframes: dict[str, Backdrop]
+    ) -> tuple[Drawing, str]:
+        """`wireframes` holds those of earlier rounds by their source, and gains the new ones."""
         if unknown := [panel.page for panel in sketch.panels if panel.page and panel.page not in pages]:
             raise BadSketch(f"There is no screenshot of {unknown[0]}. The pages are: {', '.join(pages) or 'none'}")
-        wireframes = await self._camera.wireframes([panel.wireframe for panel in sketch.panels if panel.wireframe])
+        sources = {panel.wireframe for panel in sketch.panels if panel.wireframe}
+        wireframes |= await self._camera.wireframes(list(sources - wireframes.keys()))
         backdrops = [pages[panel.page] if panel.page else wireframes[panel.wireframe or ""] for panel in sketch.panels]
         listings = (
             _listing(f"Panel {number}", backdrop, LISTED_ELEMENTS // 10) + "\n\n"

@@ -84,7 +84,16 @@ def draw(sketch: Sketch, backdrops: Sequence[Backdrop]) -> Drawing:
     """`backdrops` holds one for each panel."""
     panels = list(zip(sketch.panels, backdrops, strict=True))
     grid = max(GRIDS, key=lambda grid: min(grid.scale(*panel, len(panels)) for panel in panels))
-    cells = [_draw_panel(number, *panel, grid, len(panels)) for number, panel in enumerate(panels, 1)]
+    scales = [grid.scale(*panel, len(panels)) for panel in panels]
+    room = grid.picture_height(len(panels))
+    if grid.columns == 1:
+        # Long pages get the height that short panels leave.
+        spare = [room - backdrop.image.height * scale for backdrop, scale in zip(backdrops, scales, strict=True)]
+        room += int(sum(max(each, 0) for each in spare) / max(sum(each < 0 for each in spare), 1))
+    cells = []
+    for number, ((panel, backdrop), scale) in enumerate(zip(panels, scales, strict=True), 1):
+        title = f"{number}. {panel.title}" if len(panels) > 1 else panel.title
+        cells.append(_draw_panel(title, *_lay_out(panel, backdrop, scale, room), grid))
     rows = [cells[start : start + grid.columns] for start in range(0, len(cells), grid.columns)]
     heights = [max(cell.height for cell, _ in row) + GAP for row in rows]
     if sum(heights) > TALLEST:
@@ -98,14 +107,12 @@ def draw(sketch: Sketch, backdrops: Sequence[Backdrop]) -> Drawing:
             sheet.paste(cell, (x, y))
             notes += (Rect(box.left + x, box.top + y, box.right + x, box.bottom + y) for box in boxes)
     file = io.BytesIO()
-    sheet.save(file, "PNG", compress_level=4)
+    # A third of the size, and every later call of the dialogue carries it.
+    sheet.quantize(method=Image.Quantize.FASTOCTREE).save(file, "PNG")
     return Drawing(file.getvalue(), sheet.size, notes)
 
 
-def _draw_panel(
-    number: int, panel: Panel, backdrop: Backdrop, grid: _Grid, panels: int
-) -> tuple[Image.Image, list[Rect]]:
-    picture, shapes = _lay_out(panel, backdrop, grid.scale(panel, backdrop, panels), grid.picture_height(panels))
+def _draw_panel(title: str, picture: Image.Image, shapes: list[_Shape], grid: _Grid) -> tuple[Image.Image, list[Rect]]:
     router = Router(picture, [shape.rect for shape in shapes])
     # Nearest to the margin first: the others then pass around its arrow.
     noted = sorted((shape for shape in shapes if shape.mark.note), key=lambda shape: -shape.rect.right)
@@ -132,12 +139,12 @@ def _draw_panel(
         pen.rounded_rectangle(box, 8, "white", shape.colour, STROKE)
         _write(pen, (box.left + PADDING + 4, box.top + PADDING), lines, grid)
 
-    title = wrap(f"{number}. {panel.title}" if panels > 1 else panel.title, grid.text_size, width - 2 * PADDING)
-    bar = len(title) * grid.line_height + PADDING
+    heading = wrap(title, grid.text_size, width - 2 * PADDING)
+    bar = len(heading) * grid.line_height + PADDING
     cell = Image.new("RGB", (width, bar + PADDING + body.height), "white")
     pen = ImageDraw.Draw(cell)
     pen.rectangle((0, 0, width, bar), "#222")
-    _write(pen, (PADDING, PADDING / 2), title, grid, "white")
+    _write(pen, (PADDING, PADDING / 2), heading, grid, "white")
     cell.paste(body, (0, bar + PADDING))
     return cell, [box._replace(top=box.top + bar + PADDING, bottom=box.bottom + bar + PADDING) for box in boxes]
 

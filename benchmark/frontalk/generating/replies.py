@@ -11,6 +11,7 @@ from benchmark.frontalk.generating.blocks import LANGUAGES, MEDIA, PLAIN, Block,
 Site = Mapping[str, str]
 
 HOME = "index.html"
+CUT_OFF = "The reply was cut off at the token limit."
 DEEPEST = 8
 LONGEST_NAME_BYTES = 200
 # The output layout keeps these inside each site's folder.
@@ -40,7 +41,7 @@ def apply_reply(site: Site, reply: str, is_cut_off: bool = False) -> tuple[Site,
             what = repr(block.name[:80]) if block.name else f"a block of {block.code.count(chr(10))} line(s)"
             draft.warnings.append(f"Dropped {what}: {reason}.")
     if is_cut_off:
-        draft.warnings.append("The reply was cut off at the token limit.")
+        draft.warnings.append(CUT_OFF)
     if not draft.written:
         draft.warnings.append("The reply changed no file.")
     return draft.files, draft.warnings

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from importlib.metadata import version
+from typing import Never
 
 import msgspec
 from tqdm import tqdm
@@ -27,6 +28,7 @@ from benchmark.frontalk.task import Dialogue
 from benchmark.llm.budget import Usage
 from benchmark.llm.client import Model
 from benchmark.llm.faults import ModelNotReady
+from benchmark.llm.library import litellm
 from benchmark.llm.options import ModelOptions
 
 WRITERS = {"textual": TextualUser, "clarification": ClarifyingUser, "preference": PickingUser}
@@ -78,6 +80,13 @@ def _check(job: Job, role: Role) -> None:
     except ModelNotReady as error:
         other = " Or give the simulated user another --user-model." if role == "user" else ""
         raise BadInput(f"{error}{other}") from error
+    # Some providers drop an image without a word, which would be scored as the model's failure.
+    reads_images = role == "critic" or job.settings.setting == "visual"
+    if reads_images and model.price and not model.options.api_base and not litellm.supports_vision(model.options.name):
+        raise BadInput(
+            f"This run shows images to {model.options.name}, which LiteLLM does not list as reading them. "
+            f"Choose another {flag}model or, if it does read them, name its endpoint with {flag}api-base."
+        )
     if model.price is None and role not in job.may_be_unpriced:
         raise BadInput(
             f"The price of {model.options.name} is unknown, so no budget can hold. "
@@ -130,7 +139,7 @@ class _Run:
                 critic = Critic(models["critic"], browser, episodes=2 * job.parallel)
         return Cast(user, Coder(models["coder"], settings.max_tokens), critic)
 
-    async def _play(self, player: Player, seats: asyncio.Semaphore, bar: "tqdm[None]") -> None:
+    async def _play(self, player: Player, seats: asyncio.Semaphore, bar: "tqdm[Never]") -> None:
         def on_turn() -> None:
             self._failures_in_a_row = 0
             bar.set_postfix_str(describe(self._spending.total), refresh=False)
@@ -144,6 +153,9 @@ class _Run:
                     self._spending.check_halt()
                 await player.play(on_turn)
             except (PlatformFault, OverBudget, OSError) as fault:
+                # Ctrl-C ends the browser too, whose error then takes the cancellation's place.
+                if (task := asyncio.current_task()) and task.cancelling():
+                    raise asyncio.CancelledError from fault
                 self._faults[name] = fault
                 self._failures_in_a_row += 1
                 is_general = isinstance(fault, OverBudget | ModelNotReady | OSError)

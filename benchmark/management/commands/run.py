@@ -117,5 +117,5 @@ def _frontalk(options: dict[str, Any]) -> Made:
     suite = Suite.objects.filter(benchmark="frontalk").order_by("is_demo", "-pk").first()
     ingested = [task.read_definition() for task in suite.tasks.all()] if suite else []
     folder = frontalk.run(options, ingested, settings.BROWSER)
-    whole = (file for file in packing.files_under(folder) if ".partial/" not in f"{file.relative_to(folder)}/")
-    return folder, [[file for file in whole if file != folder / packing.SENT_FILE]]
+    files = (file for file in packing.files_under(folder) if file != folder / packing.SENT_FILE)
+    return folder, [[file for file in files if frontalk.is_submitted(file.relative_to(folder))]]

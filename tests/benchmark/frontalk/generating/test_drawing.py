@@ -12,7 +12,7 @@ from benchmark.frontalk.generating.drawing import SIDE, TALLEST, draw
 from benchmark.frontalk.generating.lettering import font, wrap
 from benchmark.frontalk.generating.sketch import COLOURS, Backdrop, BadSketch, Element, Sketch
 
-PAGE_COLOUR, BUTTON_COLOUR = (250, 240, 200), (0, 255, 255)
+PAGE_COLOUR, BUTTON_COLOUR = (255, 255, 0), (0, 255, 255)
 
 
 def page(height=700, button_top=300):
@@ -24,11 +24,15 @@ def page(height=700, button_top=300):
 def drawn(panels, backdrop):
     sketch = msgspec.convert({"panels": [{"title": "Home", "page": "a", "marks": marks} for marks in panels]}, Sketch)
     drawing = draw(sketch, [backdrop] * len(panels))
-    return drawing, Image.open(io.BytesIO(drawing.png))
+    return drawing, Image.open(io.BytesIO(drawing.png)).convert("RGB")
+
+
+def has(image, colour):
+    return (abs(np.asarray(image, dtype=int) - colour) < 8).all(axis=2)
 
 
 def extent(image, colour):
-    rows, columns = (np.asarray(image) == colour).all(axis=2).nonzero()
+    rows, columns = has(image, colour).nonzero()
     return columns.min(), rows.min(), columns.max(), rows.max()
 
 
@@ -49,10 +53,11 @@ def test_notes_cover_neither_each_other_nor_the_page(panels):
     assert image.width <= SIDE and image.height <= TALLEST
     for one, other in combinations(drawing.notes, 2):
         assert one.right < other.left or other.right < one.left or one.bottom < other.top or other.bottom < one.top
+    assert has(image, PAGE_COLOUR).any()
     for note in drawing.notes:
         assert note.right < image.width and note.bottom < image.height
         around = image.crop((note.left - 3, note.top - 3, note.right + 3, note.bottom + 3))
-        assert PAGE_COLOUR not in {colour for _, colour in around.getcolors(1 << 20)}
+        assert not has(around, PAGE_COLOUR).any()
 
 
 def test_a_mark_far_down_a_long_page_still_surrounds_its_element_at_full_size():

@@ -7,6 +7,7 @@ import pytest
 from benchmark.faults import PlatformFault
 from benchmark.frontalk.browsing.browser import site_browser
 from benchmark.frontalk.generating import camera, prompts
+from benchmark.frontalk.generating.command import is_submitted
 from tests.support.scripted_dialogues import OFFLINE
 from tests.support.scripted_model import images_of, refusal, text_of
 
@@ -50,6 +51,11 @@ def test_the_coder_gets_the_revised_drawing_alone_and_a_critique_survives_a_fail
     assert base64.b64decode(images_of(first)[0].partition(",")[2]) == (shop.out / "draw/shop0.html/0.png").read_bytes()
     kept = json.loads(shop.read("messages.jsonl").splitlines()[3])[1]
     assert "On drawing number 1:\nMenu does nothing" in text_of(kept) and len(images_of(kept)) == 1
+
+    files = (file.relative_to(shop.out) for file in shop.out.rglob("*") if file.is_file())
+    sent = {str(path) for path in files if is_submitted(path)}
+    assert {"run.json", "messages.jsonl", "draw/shop0.html/1.png", "t.1/shop0.html/app.js"} <= sent
+    assert not any(path.endswith((".jpg", "-messages.json")) for path in sent)
 
     chat = json.loads(shop.read("draw/shop0.html/1-messages.json"))
     _screenshot, draft, revised = images_of(*chat)

@@ -146,6 +146,13 @@ def test_what_is_missing_is_named_before_any_work(shop, monkeypatch, words, reme
     assert not shop.out.exists() and not shop.server.requests
 
 
+def test_a_model_that_cannot_see_is_not_sent_drawings(shop, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "none")
+    monkeypatch.setenv("OPENAI_BASE_URL", shop.server.url)
+    with pytest.raises(BadInput, match=r"shows images to gpt-3\.5-turbo"):
+        shop.run("visual", "--model", "gpt-3.5-turbo", "--api-base", "")
+
+
 def test_without_a_dataset_it_says_how_to_get_one(tmp_path):
     with pytest.raises(BadInput, match="anchorboard ingest"):
         scripted_dialogues.run("--setting", "textual", "--model", "m", "--out", tmp_path / "out")
