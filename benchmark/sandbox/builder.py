@@ -69,7 +69,7 @@ class Builder:
                     fileobj=context,
                     custom_context=True,
                     dockerfile=DOCKERFILE,
-                    buildargs={**source.arguments, **ours},
+                    buildargs={**self._platform(), **source.arguments, **ours},
                     use_config_proxy=False,
                     network_mode=self.name,
                     container_limits={"memory": memory, "memswap": memory},
@@ -91,6 +91,12 @@ class Builder:
         if not image:
             raise fault(stage, self._logs[service], is_apps=False)
         return image
+
+    def _platform(self) -> dict[str, str]:
+        """The arguments that BuildKit defines by itself."""
+        processor = self.engine.version()["Arch"]
+        values = {"OS": "linux", "ARCH": processor, "PLATFORM": f"linux/{processor}"}
+        return {side + name: value for side in ("BUILD", "TARGET") for name, value in values.items()}
 
     def _dockerfile(self, build: Build, our_arguments: dict[str, str]) -> str:
         lines = list(build.preamble)

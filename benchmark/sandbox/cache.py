@@ -36,11 +36,11 @@ class ImageCache:
     def fetch(self, image: str) -> Image:
         """An image that the engine had already is the operator's, and is never marked."""
         try:
-            found = self._engine.inspect_image(image)
+            found = self._inspect(image)
             is_ours = f"{self._repository}:{_mark(image)}" in found["RepoTags"]
         except ImageNotFound:
             self._pull(image)
-            found, is_ours = self._engine.inspect_image(image), True
+            found, is_ours = self._inspect(image), True
         if is_ours:
             self._engine.tag(found["Id"], self._repository, _mark(image))
         return found
@@ -54,7 +54,7 @@ class ImageCache:
     def trim(self) -> None:
         """Removes the least recently used first, but none that another project may be about to start."""
         last_uses: dict[str, float] = {}
-        tried = set()
+        tried: set[str] = set()
         while True:
             images = {image["Id"]: image for image in self._engine.images(all=True)}
             ours = {key: image for key, image in images.items() if self._is_ours(image)}
@@ -71,6 +71,10 @@ class ImageCache:
                 return
             tried.add(oldest := min(spare, key=last_uses.__getitem__))
             self._remove(ours[oldest])
+
+    def _inspect(self, image: str) -> Image:
+        found: Image = self._engine.inspect_image(image)  # type: ignore[no-untyped-call]
+        return found
 
     def _pull(self, image: str) -> None:
         stage, give_up = f"The image {image} could not be pulled.", time.monotonic() + self._options.build_seconds
@@ -94,7 +98,7 @@ class ImageCache:
 
     def _last_use(self, image_id: str) -> float:
         with unless_gone():
-            image = self._engine.inspect_image(image_id)
+            image = self._inspect(image_id)
             times = (image["Metadata"].get("LastTagTime"), image.get("Created"))
             return max(datetime.fromisoformat(moment).timestamp() for moment in times if moment)
         return 0

@@ -13,6 +13,7 @@ from hashlib import sha256
 from ipaddress import IPv4Network
 
 import docker
+from docker.types import LogConfig
 
 from benchmark.browser.addresses import CLOSED_IPV4
 from benchmark.faults import PlatformFault
@@ -21,6 +22,7 @@ from benchmark.sandbox.options import DockerOptions
 
 IMAGE = f"{OUR_IMAGES}/firewall:1"
 DOCKERFILE = b"FROM alpine:3\nRUN apk add --no-cache nftables\n"
+NO_NAMES = "Names do not resolve under this runtime. Give runsc the argument --network=host."
 RULES = """
 table inet anchorboard_{prefix}
 delete table inet anchorboard_{prefix}
@@ -64,7 +66,7 @@ def create_fenced_network(
     listed = [rule for entry in options.allow for rule in _allowing(entry)]
     if options.internet or options.allow:
         # The engine passes lookups on from inside the container, to servers that are often private.
-        servers = re.findall(r"(?m)^nameserver\s+([\d.]+)\s*$", _run(engine, "cat /etc/resolv.conf", labels))
+        servers = re.findall(r"(?m)^nameserver\s+([\d.]+)\s*$", _run(engine, "cat /etc/resolv.conf", labels, "bridge"))
         listed += (f"ip daddr {server} meta l4proto {{ tcp, udp }} th dport 53 accept" for server in servers)
     rules = RULES.format(
         prefix=prefix,
@@ -72,9 +74,18 @@ def create_fenced_network(
         closed=", ".join(CLOSED_IPV4),
         otherwise="accept" if options.internet else "goto refuse",
     )
-    _run(engine, 'echo "$RULES" > /tmp/rules && nft -f /tmp/rules', labels, rules)
+    _run(engine, f"cat > /tmp/rules <<'END'\n{rules}\nEND\nnft -f /tmp/rules", labels, "host")
     bridge = {"com.docker.network.bridge.name": prefix + secrets.token_hex(4)}
     engine.create_network(name, "bridge", bridge, labels=dict(labels), enable_ipv6=False)
+    if options.runtime:
+        # Under gVisor's own network stack no service finds another by name, which would look like the app's fault.
+        _run(
+            engine,
+            f"nslookup -type=a $(hostname). > /dev/null || {{ echo '{NO_NAMES}'; false; }}",
+            labels,
+            name,
+            options.runtime,
+        )
 
 
 def _allowing(entry: str) -> Iterator[str]:
@@ -97,19 +108,17 @@ def _ensure_image(engine: docker.APIClient) -> None:
             raise PlatformFault(f"The firewall's image, {IMAGE}, could not be built: {event['error']}")
 
 
-def _run(engine: docker.APIClient, script: str, labels: Mapping[str, str], rules: str = "") -> str:
+def _run(engine: docker.APIClient, script: str, labels: Mapping[str, str], network: str, runtime: str = "runc") -> str:
+    """The engine's default runtime may be a sandbox, whose firewall is not the machine's."""
     rights = engine.create_host_config(
-        network_mode="host" if rules else "bridge",
+        network_mode=network,
         userns_mode="host",
         cap_drop=["ALL"],
-        cap_add=["NET_ADMIN"] if rules else [],
-        # The engine's default runtime may be a sandbox, whose firewall is not the machine's.
-        runtime="runc",
-        log_config={"Type": "json-file"},
+        cap_add=["NET_ADMIN"] if network == "host" else [],
+        runtime=runtime,
+        log_config=LogConfig(type="json-file"),
     )
-    container = engine.create_container(
-        IMAGE, ["sh", "-c", script], environment={"RULES": rules}, labels=dict(labels), host_config=rights
-    )["Id"]
+    container = engine.create_container(IMAGE, ["sh", "-c", script], labels=dict(labels), host_config=rights)["Id"]
     try:
         engine.start(container)
         failed = engine.wait(container, timeout=60)["StatusCode"]
@@ -117,5 +126,5 @@ def _run(engine: docker.APIClient, script: str, labels: Mapping[str, str], rules
     finally:
         engine.remove_container(container, force=True)
     if failed:
-        raise PlatformFault(f"The firewall could not be set up, so nothing was started: {output[:300]}")
+        raise PlatformFault(f"The network and its firewall could not be set up, so nothing was started: {output[:300]}")
     return output

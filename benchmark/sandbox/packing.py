@@ -6,37 +6,43 @@ import tarfile
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import IO
 
 from docker.utils.build import PatternMatcher
 
 from benchmark.filetree import SKIPPED
-from benchmark.sandbox.compose.project import Build
+from benchmark.sandbox.compose.project import Build, Copy
 
 DOCKERFILE = ".anchorboard.Dockerfile"
 # A zip's files have no modes, so scripts must not depend on one. Docker does the same on Windows.
-CONTEXT_MODE = 0o755
+USUAL_MODE = 0o755
 # A mounted folder is usually writable for whichever user the service runs as.
-MOUNTED_MODE = 0o777
+FOLDER_MODE = 0o777
+
+Archive = AbstractContextManager[IO[bytes]]
 
 
-@contextmanager
-def build_context(workspace: Path, build: Build, dockerfile: str, examples: Mapping[str, str]) -> Iterator[IO[bytes]]:
+def build_context(workspace: Path, build: Build, dockerfile: str, examples: Mapping[str, str]) -> Archive:
     # The engine takes out again what .dockerignore names of these two.
     ours = {DOCKERFILE: dockerfile.encode(), ".dockerignore": f"{DOCKERFILE}\n.dockerignore\n".encode()}
     files = _files_under(workspace, build.context, build.ignored, examples)
-    with packed({name: file for name, file in files.items() if name.split("/")[0] not in ours} | ours) as tar:
-        yield tar
+    return _packed({name: file for name, file in files.items() if name.split("/")[0] not in ours} | ours, USUAL_MODE)
 
 
-def mounted_folder(workspace: Path, folder: str, examples: Mapping[str, str]) -> dict[str, Path | bytes]:
-    return {".": workspace / folder, **_files_under(workspace, folder, (), examples)}
+def mounted(workspace: Path, copy: Copy, examples: Mapping[str, str]) -> Archive:
+    """To unpack at a container's root."""
+    top = copy.target.lstrip("/")
+    if isinstance(copy.source, bytes):
+        return _packed({top: copy.source}, USUAL_MODE)
+    source = workspace / copy.source
+    inside = {f"{top}/{name}": file for name, file in _files_under(workspace, copy.source, (), examples).items()}
+    return _packed({top: source} | inside, USUAL_MODE if source.is_file() else FOLDER_MODE)
 
 
 @contextmanager
-def packed(files: Mapping[str, Path | bytes], mode: int = CONTEXT_MODE) -> Iterator[IO[bytes]]:
+def _packed(files: Mapping[str, Path | bytes], mode: int) -> Iterator[IO[bytes]]:
     with tempfile.TemporaryFile() as output:
         with tarfile.open(fileobj=output, mode="w") as tar:
             for name, file in files.items():
@@ -61,11 +67,12 @@ def packed(files: Mapping[str, Path | bytes], mode: int = CONTEXT_MODE) -> Itera
 
 def _files_under(workspace: Path, folder: str, ignored: Iterable[str], examples: Mapping[str, str]) -> dict[str, Path]:
     """What an upload leaves out is left out here too, so that a folder scores as its zip does."""
-    root = workspace / folder
+    if not (root := workspace / folder).is_dir():
+        return {}
     matcher = PatternMatcher([*ignored, *(f"**/{name}" for name in SKIPPED)])
-    files = {name: root / name for name in sorted(matcher.walk(str(root)))} if root.is_dir() else {}
+    files = {name: root / name for name in sorted(matcher.walk(str(root)))}
     for missing, example in examples.items():
         name = posixpath.relpath(f"/{missing}", f"/{folder}")
-        if not name.startswith("../") and not matcher.matches(name):
+        if not name.startswith("../") and not matcher.matches(name):  # type: ignore[arg-type]
             files[name] = workspace / example
     return files

@@ -16,11 +16,11 @@ from docker.errors import APIError
 
 from benchmark.faults import AppFault, PlatformFault
 from benchmark.sandbox.blame import BROKEN_PROJECT, TAIL_CHARACTERS, TAIL_LINES, fault, tail
-from benchmark.sandbox.compose.project import COPIED_FOLDER, Project
+from benchmark.sandbox.compose.project import Project
 from benchmark.sandbox.compose.rewrite import container_name
 from benchmark.sandbox.engine import find_compose
 from benchmark.sandbox.options import DockerOptions
-from benchmark.sandbox.packing import MOUNTED_MODE, mounted_folder, packed
+from benchmark.sandbox.packing import mounted
 from benchmark.sandbox.sweep import unless_gone
 
 POLL_SECONDS = 0.1
@@ -102,18 +102,13 @@ class Services:
 
     def _copy_in(self, workspace: Path) -> None:
         for name, service in self.project.services.items():
-            for source, target in sorted(service.copies, key=lambda copy: copy.target):
-                files: Mapping[str, Path | bytes]
-                if isinstance(source, str) and service.volumes.get(target, "").startswith(COPIED_FOLDER):
-                    place, files = target, mounted_folder(workspace, source, self.project.examples)
-                else:
-                    place, files = "/", {target[1:]: source if isinstance(source, bytes) else workspace / source}
-                with packed(files, MOUNTED_MODE if place == target else 0o755) as tar:
+            for copy in sorted(service.copies, key=lambda copy: copy.target):
+                with mounted(workspace, copy, self.project.examples) as tar:
                     try:
-                        self.engine.put_archive(container_name(self.name, name), place, tar)
+                        self.engine.put_archive(container_name(self.name, name), "/", tar)
                     except APIError as error:
-                        stage, reason = f"Nothing could be mounted at {target} in “{name}”.", str(error.explanation)
-                        raise fault(stage, reason, is_apps=bool(BROKEN_PROJECT.search(reason))) from error
+                        stage, cause = f"Nothing could be mounted at {copy.target} in “{name}”.", str(error.explanation)
+                        raise fault(stage, cause, is_apps=bool(BROKEN_PROJECT.search(cause))) from error
 
     def _state(self, service: str) -> dict[str, Any]:
         with unless_gone():

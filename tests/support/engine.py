@@ -47,7 +47,11 @@ class Engine:
             "pidfile": f"{self.folder}/pid",
             "dns": [self._dns],
             "shutdown-timeout": 1,
-            "runtimes": {"other": {"path": shutil.which("runc", path=SYSTEM_PATH)}},
+            "runtimes": {
+                "other": {"path": "runc"},
+                "gvisor": {"path": "runsc", "runtimeArgs": ["--network=host"]},
+                "gvisor-with-its-own-stack": {"path": "runsc"},
+            },
         }
         (self.folder / "daemon.json").write_text(json.dumps(settings))
         # Empty folders hide the machine's own containerd, which dockerd would join, and its own settings.

@@ -21,9 +21,12 @@ DROPPED = {"LABEL", "MAINTAINER"}
 # Every file is sent as executable, which is what --chmod is used for.
 DROPPED_FLAGS = {"link", "chmod"}
 MOST_INSTRUCTIONS = 500
+# A stage of ours, to copy an empty folder from.
+EMPTY = Stage("scratch", "empty", ("WORKDIR /empty",))
 
 _FLAG = re.compile(r"--([a-z-]+)(?:=(\S*))?\s+")
 _PLAIN_PATHS = re.compile(r"[\w\s./*?@+,\"\[\]-]+")
+_OWNER = re.compile(r"[\w:${}.-]+", re.ASCII)
 _HERE_DOCUMENT = re.compile(r"""(?:^|\s)\d?<<-?(["']?)([A-Za-z_]\w*)\1(?=\s|$)""")
 _ARGUMENT = re.compile(r"""(\w+)(?:=(?:"([^"]*)"|'([^']*)'|(\S*)))?""")
 
@@ -34,12 +37,15 @@ class _Draft:
     instructions: list[str] = field(default_factory=list)
     # Images and earlier stages.
     needs: set[str] = field(default_factory=set)
+    user: str = ""
+    folder: str = ""
 
 
 class Dockerfile:
-    def __init__(self, text: str, arguments: Mapping[str, str], files: WorkspaceFiles) -> None:
+    def __init__(self, text: str, context: str, arguments: Mapping[str, str], files: WorkspaceFiles) -> None:
         self.preamble: list[str] = []
         self._files = files
+        self._context = context
         self._given = arguments
         self._variables: dict[str, str] = {}
         self._drafts: dict[str, _Draft] = {}
@@ -64,7 +70,8 @@ class Dockerfile:
             if name in needed:
                 needed |= draft.needs
                 stages.append(Stage(draft.base, name, tuple(draft.instructions)))
-        return tuple(reversed(stages)), frozenset(needed - {*self._drafts, "scratch"})
+        stages += [EMPTY] if EMPTY.name in needed else []
+        return tuple(reversed(stages)), frozenset(needed - {*self._drafts, EMPTY.name, "scratch"})
 
     def _read(self, keyword: str, rest: str, script: list[str]) -> None:
         if keyword == "FROM":
@@ -76,7 +83,7 @@ class Dockerfile:
             for name, *defaults in _ARGUMENT.findall(rest):
                 self._variables[name] = self._given.get(name, self._filled("".join(defaults)))
         elif keyword in KEPT:
-            self._current.instructions.append(f"{keyword} {rest}")
+            self._keep(keyword, rest)
         elif keyword == "RUN":
             self._run(*_split_flags(rest), script)
         elif keyword in ("COPY", "ADD") and not script:
@@ -101,8 +108,23 @@ class Dockerfile:
         if not (found := re.fullmatch(r"(?i)(\S+)(?:\s+as\s+(\S+))?", rest)):
             raise AppFault(f"“FROM {rest[:80]}” cannot be read")
         base, number = self._source(found[1]), str(len(self._drafts))
-        self._drafts[f"stage{number}"] = _Draft(base, needs={base})
+        parent = self._drafts.get(base, _Draft(base))
+        self._drafts[f"stage{number}"] = _Draft(base, needs={base}, user=parent.user, folder=parent.folder)
         self._stages |= dict.fromkeys([number, (found[2] or number).lower()], f"stage{number}")
+
+    def _keep(self, keyword: str, rest: str) -> None:
+        stage = self._current
+        if keyword == "USER":
+            stage.user = _with_group(rest) if _OWNER.fullmatch(rest) and rest != "root" else ""
+        elif keyword == "HEALTHCHECK":
+            rest = re.sub(r"--start-interval=\S+\s", "", rest, count=1)
+        elif keyword == "WORKDIR":
+            stage.folder = rest
+            # BuildKit gives a new working folder to the current user, and the classic builder to root.
+            if stage.user and re.fullmatch(r"[\w/.${}-]+", rest):
+                stage.needs.add(EMPTY.name)
+                stage.instructions.append(f"COPY --from={EMPTY.name} --chown={stage.user} /empty/ {rest}/")
+        stage.instructions.append(f"{keyword} {rest}")
 
     def _run(self, flags: list[tuple[str, str]], command: str, script: list[str]) -> None:
         for flag, value in flags:
@@ -127,14 +149,26 @@ class Dockerfile:
             if flag == "from":
                 self._current.needs.add(source := self._source(value))
                 words.append(f"--from={source}")
-            elif flag == "chown" and re.fullmatch(r"[\w:${}.-]+", owner := value.strip("\"'"), re.ASCII):
-                words.append(f"--chown={owner}")
+            elif flag == "chown" and _OWNER.fullmatch(owner := value.strip("\"'")):
+                words.append(f"--chown={_with_group(owner)}")
             elif flag not in DROPPED_FLAGS:
                 raise Refused(f"{keyword} --{flag} is not supported")
         # Quotes, escapes and variables can all spell an address, but not without a colon, a backslash or a dollar.
         if keyword == "ADD" and not _PLAIN_PATHS.fullmatch(re.sub(r"\s[\w/.${}-]+$", "", paths)):
             raise Refused(f"“ADD {paths[:80]}” could fetch an address; use COPY, or RUN with curl")
+        *sources, target = (re.findall(r'"([^"]*)"', paths) if paths.startswith("[") else paths.split()) or [""]
+        # The classic builder fails on a pattern that matches nothing, and on a folder that is named without a slash.
+        is_optional = sources and all("*" in source and "$" not in source for source in sources)
+        if is_optional and "from" not in dict(flags) and not self._files.has_match(self._context, sources):
+            return
+        if not target.endswith("/") and (len(sources) > 1 or target in (".", self._current.folder)):
+            paths = re.sub(r'("\s*\])?$', r"/\g<0>", paths, count=1)
         self._current.instructions.append(" ".join([*words, paths]))
+
+
+def _with_group(owner: str) -> str:
+    """Given a user alone, the classic builder wants a group of the same name."""
+    return owner if ":" in owner or "$" in owner else f"{owner}:0"
 
 
 def _split_flags(rest: str) -> tuple[list[tuple[str, str]], str]:

@@ -1,5 +1,7 @@
 """The only way by which the policy reaches a workspace's files, in a zip or a folder."""
 
+import fnmatch
+import glob
 import os
 import posixpath
 import re
@@ -59,6 +61,11 @@ class WorkspaceFiles:
 
     def is_file(self, path: str) -> bool:
         return path in self._names
+
+    def has_match(self, folder: str, patterns: list[str]) -> bool:
+        self.spend(len(self._names) * len(patterns) // 50)
+        paths = (join(glob.escape(folder), posixpath.normpath(pattern).lstrip("/")) for pattern in patterns)
+        return any(fnmatch.filter(self._names, f"{path}*") for path in paths)
 
     def text(self, path: str) -> str:
         if not self.is_file(path):

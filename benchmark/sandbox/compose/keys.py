@@ -232,8 +232,9 @@ def _deploy(value: Any) -> dict[str, Any]:
 
 
 def _ports(value: Any) -> dict[str, Any]:
-    ports = {}
-    for entry in shaped(value, Entries):
+    ports: dict[int, int] = {}
+    entries: Entries = shaped(value, Entries)
+    for entry in entries:
         if isinstance(entry, dict):
             published = f"{entry['published']}:" if entry.get("published") else ""
             entry = f"{published}{entry.get('target')}/{entry.get('protocol') or 'tcp'}"

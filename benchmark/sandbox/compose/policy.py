@@ -127,7 +127,7 @@ class _ProjectReader:
 
     def _include(self, entry: dict[str, Any], outer: KeyReader, depth: int) -> None:
         def located(key: str) -> list[str]:
-            written = (shaped(item.get("path"), str) for item in as_entries(entry.get(key) or [], "path"))
+            written: list[str] = [shaped(item.get("path"), str) for item in as_entries(entry.get(key) or [], "path")]
             return [self._files.locate_file(outer.folder, path) for path in written]
 
         if depth > MOST_DEPTH:
@@ -168,7 +168,8 @@ class _ProjectReader:
                     base = self._extended(name, value, siblings, keys, depth + 1)
                 else:
                     own = _merged(own, keys.read(key, value))
-        return _merged(base, own)
+        merged: dict[str, Any] = _merged(base, own)
+        return merged
 
     def _extended(self, name: str, value: Any, siblings: Section, keys: KeyReader, depth: int) -> dict[str, Any]:
         if depth > MOST_DEPTH:
@@ -232,7 +233,7 @@ class _ProjectReader:
                     path = lower_case if self._files.is_file(lower_case) else path
                 text = self._files.text(path)
                 ignore_files.insert(0, self._files.locate("", f"{path}.dockerignore"))
-            dockerfile = Dockerfile(text, build["args"], self._files)
+            dockerfile = Dockerfile(text, context, build["args"], self._files)
             stages, images = dockerfile.needed_for(build.get("target", ""))
         except (Refused, AppFault) as error:
             raise type(error)(f"build, {path}: {error}") from error

@@ -45,7 +45,7 @@ def registry(in_engine):
             answer = manifest if status == 200 else {"errors": [{"code": "MANIFEST_UNKNOWN"}]}
             body = blobs.get(self.path.rpartition("/")[2]) or json.dumps(answer).encode()
             self.send_response(status)
-            self.send_header("Content-Type", manifest["mediaType"])
+            self.send_header("Content-Type", manifest["mediaType"] if status == 200 else "application/json")
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)

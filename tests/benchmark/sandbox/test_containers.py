@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -48,6 +49,15 @@ def test_services_run_within_limits_on_loopback_and_under_no_name_of_their_own(s
             assert {mount["Type"] for mount in container.attrs["Mounts"]} <= {"volume"}
             assert [port["HostIp"] for ports in container.ports.values() for port in ports] == ["127.0.0.1"]
     assert in_engine.client.images.get("alpine:3").id == tagged
+
+
+@pytest.mark.skipif(not os.environ.get("ANCHORBOARD_TEST_GVISOR"), reason="set ANCHORBOARD_TEST_GVISOR; needs runsc")
+def test_an_app_runs_under_gvisor_unless_its_services_could_not_find_each_other(start, in_engine):
+    with start(NOTES_APP, runtime="gvisor") as app:
+        assert fetch(app, "/cgi-bin/session?admin@test.com:Admin1234!", app.backend_urls[0]).strip()
+        assert b"gVisor" in containers(in_engine)["backend"].exec_run("dmesg").output
+    with pytest.raises(PlatformFault), start(NOTES_APP, runtime="gvisor-with-its-own-stack"):
+        pass
 
 
 def test_a_build_step_has_limits_too(start):
@@ -108,6 +118,25 @@ def test_a_build_sees_its_context_as_people_expect_and_follows_no_link(start, tm
             "script.sh",
             "A=1",
         ]
+
+
+def test_a_dockerfile_that_was_written_for_buildkit_builds(start):
+    files = built(
+        "ARG TARGETARCH",
+        "COPY a*.json .",
+        'COPY ["a.json", "ab.json", "/both"]',
+        "COPY .npmrc* ./",
+        "USER nobody",
+        "WORKDIR /new/folder",
+        "RUN touch mine",
+        "WORKDIR /www",
+        "RUN ! touch mine",
+        "USER root",
+        'RUN test -n "$TARGETARCH" && ls *.json /both > found',
+        "HEALTHCHECK --start-interval=1s CMD true",
+    )
+    with start(files | {"a.json": "", "ab.json": ""}) as app:
+        assert fetch(app, "/found").split() == ["a.json", "ab.json", "/both:", "a.json", "ab.json"]
 
 
 def crashing(script, **keys):
