@@ -42,6 +42,8 @@ class Adapter:
     program: str
     call: Callable[[Job], Call]
     log: str
+    # Before _BIN, _IDLE_KILL and _TIMEOUT, as in VISTA's runner.
+    prefix: str
     # Any one of these variables will do, or else this file in the home folder. Another endpoint's key goes in the last.
     keys: tuple[str, ...]
     sign_in: str
@@ -117,13 +119,14 @@ def _antigravity(job: Job) -> Call:
     return Call(arguments, environment={"AGY_CLI_DISABLE_AUTO_UPDATE": "true"}, files=files)
 
 
-# By the name that VISTA's runner gives each in --cli, and in capitals before _BIN.
+# By the name that VISTA's runner gives each in --cli.
 ADAPTERS = {
     "claude": Adapter(
         "Claude Code",
         "claude",
         _claude,
         log="events.jsonl",
+        prefix="CLAUDE",
         keys=("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"),
         sign_in=".claude/.credentials.json",
         install='npm install --global "@anthropic-ai/claude-code@$VERSION"',
@@ -135,6 +138,7 @@ ADAPTERS = {
         "codex",
         _codex,
         log="codex_events.jsonl",
+        prefix="CODEX",
         keys=("CODEX_API_KEY", "OPENAI_API_KEY"),
         sign_in=".codex/auth.json",
         install='npm install --global "@openai/codex@$VERSION"',
@@ -146,6 +150,7 @@ ADAPTERS = {
         "gemini",
         _gemini,
         log="gemini_events.jsonl",
+        prefix="GEMINI",
         keys=("GEMINI_API_KEY",),
         sign_in=".gemini/oauth_creds.json",
         install='npm install --global "@google/gemini-cli@$VERSION"',
@@ -156,6 +161,7 @@ ADAPTERS = {
         "cursor-agent",
         _cursor,
         log="events.jsonl",
+        prefix="CURSOR",
         keys=("CURSOR_API_KEY",),
         sign_in=".config/cursor/auth.json",
         install=(
@@ -171,7 +177,8 @@ ADAPTERS = {
         "Antigravity",
         "agy",
         _antigravity,
-        log="antigravity_transcript.txt",
+        log="antigravity.transcript.log",
+        prefix="AGY",
         keys=("GEMINI_API_KEY",),
         sign_in=".gemini/antigravity-cli/antigravity-oauth-token",
         install="curl -fsSL https://antigravity.google/cli/install.sh | bash",

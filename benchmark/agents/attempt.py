@@ -20,7 +20,6 @@ from benchmark.agents.log import EventLog
 from benchmark.agents.meta import Meta, Status
 from benchmark.agents.places import Place, Venue
 from benchmark.faults import PlatformFault
-from benchmark.filetree import FileTree
 from replays.formats import LogError, totals_of
 from replays.formats.steps import Totals
 
@@ -56,8 +55,8 @@ class Attempt:
         unique = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:6]
         meta.compose_project = f"{re.sub(r'[^a-z0-9]+', '-', folder.name.lower())}-{unique}"
         meta.started_at = datetime.now().astimezone().strftime(TIME_FORMAT)
-        (folder / "logs").mkdir(parents=True)
         meta.save(folder)
+        (folder / "logs").mkdir()
         self.briefing.lay_out(folder)
         log = EventLog(folder / "logs" / self.agent.log_name)
         self.watcher.begin(meta, log, self.agent.secrets)
@@ -134,9 +133,7 @@ class Attempt:
             reason = reason.replace(secret, "REDACTED")
         if status != "finished":
             log.overrule("failed" if status == "failed" else "aborted", reason)
-        for path in FileTree.of_folder(self.folder).paths:
-            with suppress(PermissionError):
-                credentials.scrub(self.folder / path, self.agent.secrets)
+        credentials.scrub(self.folder, self.agent.secrets)
         self.briefing.leave_anchors(self.folder)
         totals.model = totals.model or meta.model
         meta.status, meta.reason = status, reason

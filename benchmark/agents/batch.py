@@ -1,17 +1,16 @@
 """Rounds of runs in one folder: what is checked first, what is kept on resuming, and what is left to do."""
 
-import fcntl
 import re
 import shutil
 import sys
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from tqdm import tqdm
 
+from benchmark.agents import credentials
 from benchmark.agents.agent import Agent
 from benchmark.agents.attempt import Attempt, Watcher
 from benchmark.agents.briefing import Briefing
@@ -22,6 +21,8 @@ from benchmark.agents.meta import SETTINGS, Meta
 from benchmark.agents.options import BUILTIN, Options
 from benchmark.agents.places import Venue
 from benchmark.faults import BadInput, PlatformFault
+from benchmark.llm.endpoints import check_endpoint, is_address
+from benchmark.out_folders import locked
 
 ABANDONED = "abandoned"
 MOST_ROUNDS = 100
@@ -39,8 +40,10 @@ class Batch:
         variant = options.variant.replace("/", "_")
         name = "_".join(filter(None, ["_runs", options.cli, options.model, options.effort, variant]))
         self.out = options.out or Path(re.sub(r"[^\w.-]+", "-", name))
+        if options.run_id and len(briefings) * options.rounds > 1:
+            raise BadInput("--run-id names one run. Leave it out, or give one --task and no --rounds.")
         self.rounds = [
-            {self.out / f"r{number}_{briefing.task}_{variant}_{options.cli}": briefing for briefing in briefings}
+            {self.out / (options.run_id or f"r{number}_{b.task}_{variant}_{options.cli}"): b for b in briefings}
             for number in range(1, options.rounds + 1)
         ]
         self._runs = {folder: briefing for runs in self.rounds for folder, briefing in runs.items()}
@@ -53,7 +56,7 @@ class Batch:
     def run(self, watcher: Watcher) -> None:
         """Raises `PlatformFault` unless every run is then an attempt."""
         agent = self._agent() if self._left() else None
-        with self._locked():
+        with locked(self.out):
             if agent:
                 self._check_settings(agent)
                 self._run_all(agent, watcher)
@@ -70,6 +73,11 @@ class Batch:
 
     def _left(self) -> list[Path]:
         metas = {folder: Meta.load(folder) for folder in self._runs}
+        for folder, meta in metas.items():
+            if meta and meta.task != self._runs[folder].task:
+                raise BadInput(f"{folder} is a run of {meta.task}. Give another --run-id or --out.")
+            if not meta and self._options.run_id and folder.exists():
+                raise BadInput(f"{folder} is not a run of this command. Give another --run-id or --out.")
         return [folder for folder, meta in metas.items() if not (meta and meta.is_attempt(self._options.keep_failed))]
 
     def _agent(self) -> Agent:
@@ -85,7 +93,7 @@ class Batch:
         engine = "" if self._options.engine else ". It gets no Docker engine (see --engine)"
         _say(f"{agent.name} {agent.version} with {self._options.model}, {self._venue.where}{engine}.")
         for number, folder in enumerate(left, len(self._runs) - len(left) + 1):
-            self._set_aside(folder)
+            self._set_aside(folder, agent)
             _say(f"[{number}/{len(self._runs)}] {folder}")
             meta = self._meta(folder, agent)
             try:
@@ -132,39 +140,28 @@ class Batch:
                             f"{file.parent} was run with {key} “{was}”, not “{now}”. Use the same, or another --out."
                         )
 
-    def _set_aside(self, folder: Path) -> None:
+    def _set_aside(self, folder: Path, agent: Agent) -> None:
         """Packed, so that no tool takes it for a run."""
         if not folder.exists():
             return
+        # A command that was killed had no chance to.
+        credentials.scrub(folder, agent.secrets)
         stem = self.out / ABANDONED / f"{folder.name}-{time.time_ns()}"
         shutil.make_archive(str(stem), "gztar", self.out, folder.name)
         shutil.rmtree(folder)
-
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        try:
-            self.out.mkdir(parents=True, exist_ok=True)
-            lock = (self.out / ".lock").open("w")
-        except OSError as error:
-            raise BadInput(f"{self.out} cannot be written to: {error.strerror}. Give another --out.") from error
-        with lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError as error:
-                raise BadInput(f"Another command is working in {self.out}. Wait, or give another --out.") from error
-            yield
 
 
 def _check(options: Options) -> None:
     if not options.model.strip() or options.model.startswith("-"):
         raise BadInput("--model needs a model's name.")
+    if options.run_id and (options.run_id == ABANDONED or not re.fullmatch(r"\w[\w.-]{0,99}", options.run_id)):
+        raise BadInput(f"“{options.run_id}” cannot name a run's folder. Give --run-id as in 4_forum_first-try.")
     if options.rounds > MOST_ROUNDS:
         raise BadInput(f"The limit is {MOST_ROUNDS} rounds.")
     if options.preload and options.variant[:2] not in ("c1", "c3"):
         raise BadInput(f"{options.variant} has no scaffold. Leave out --preload, or use --variant c3 or c1/pick_A.")
-    if options.api_base and not _is_address(options.api_base, "http", "https"):
-        raise BadInput(f"--api-base must look like https://HOST/PATH, not “{options.api_base}”.")
-    if options.engine and not (options.engine.startswith("unix:///") or _is_address(options.engine, "tcp")):
+    check_endpoint(options.api_base)
+    if options.engine and not (options.engine.startswith("unix:///") or is_address(options.engine, "tcp")):
         raise BadInput(f"--engine must look like tcp://HOST:PORT or unix:///PATH, not “{options.engine}”.")
     if options.on_host and options.image:
         raise BadInput("--image is for a container. Leave out either it or --on-host.")
@@ -174,14 +171,6 @@ def _check(options: Options) -> None:
         raise BadInput("The agent can read all of --home. Make a folder that holds only its sign-in and skills.")
     if options.skill and (not options.home or options.cli == BUILTIN):
         raise BadInput("--skill needs a --cli that has skills, and a --home in which they are installed.")
-
-
-def _is_address(url: str, *schemes: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in schemes and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
 
 
 def _figures(metas: list[Meta]) -> str:

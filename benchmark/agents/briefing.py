@@ -59,7 +59,9 @@ class Briefing:
             f"The task's files are in `{place.inputs}`. That is what `inputs/` means above. Do not change them.",
             f"Publish the front end on host port {options.port} and the back end on {options.port + 1}, "
             "whatever the description says. Publish no other port.",
+            f"The app will be opened at `http://localhost:{options.port}`, so the back end's CORS must allow that.",
             f"The Compose project is `{project}`. COMPOSE_PROJECT_NAME, FRONTEND_PORT and BACKEND_PORT are set.",
+            "Let Compose name the containers, volumes and networks. `docker compose up --build` must be all it takes.",
             _engine_fact(options),
             *(["Use the skills that are installed for you wherever they help."] if options.skill else []),
         ]

@@ -18,6 +18,7 @@ from benchmark.agents.places import Place, Venue, trial
 from benchmark.faults import BadInput, OverBudget, PlatformFault
 from benchmark.llm.budget import LocalBudget, Usage
 from benchmark.llm.client import Model, Reply
+from benchmark.llm.endpoints import endpoint_key
 from benchmark.llm.faults import ContextOverflow, EmptyReplies, ModelFault, ModelNotReady, RequestRejected
 from benchmark.llm.library import litellm
 from benchmark.llm.options import ModelOptions
@@ -70,7 +71,7 @@ class BuiltinAgent:
         self._model = ModelOptions(
             options.model,
             options.api_base,
-            credentials.endpoint_key(),
+            endpoint_key(),
             options.effort,
             options.price,
             timeout_seconds=REPLY_SECONDS,

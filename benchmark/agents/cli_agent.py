@@ -32,7 +32,7 @@ class CliAgent:
         self._adapter = adapter = ADAPTERS[options.cli]
         self._options = options
         self.name, self.log_name = adapter.name, adapter.log
-        prefix = options.cli.upper()
+        prefix = adapter.prefix
         self.idle_seconds = _seconds(f"{prefix}_IDLE_KILL") or adapter.idle_seconds
         self.most_seconds = _seconds(f"{prefix}_TIMEOUT") or adapter.most_seconds
         self._check_options()
@@ -92,7 +92,7 @@ class CliAgent:
         call = self._adapter.call(replace(job, key=next(iter(self._key.values()), "")))
         for path, text in call.files.items():
             place.write(f"{place.home}/{path}", text.encode())
-        errors = log.path.with_name(f"{self._options.cli}_stderr.log")
+        errors = log.path.with_name(f"{self._options.cli}.stderr.log")
         with tempfile.TemporaryFile() as stdin, errors.open("wb") as stderr:
             stdin.write(call.stdin.encode())
             stdin.seek(0)
@@ -122,6 +122,6 @@ def _last_words(file: Path) -> str:
 def _seconds(variable: str) -> float | None:
     if not (text := os.environ.get(variable, "")):
         return None
-    if not text.isdecimal():
-        raise BadInput(f"{variable} must be a number of seconds, not “{text}”.")
-    return float(text)
+    if not (found := re.fullmatch(r"([0-9]+)([smh]?)", text)):
+        raise BadInput(f"{variable} must be a time such as 180, 45m or 3h, not “{text}”.")
+    return float(found[1]) * {"m": 60, "h": 3600}.get(found[2], 1)

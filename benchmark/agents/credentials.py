@@ -4,11 +4,14 @@ import mmap
 import os
 import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from benchmark.agents.adapters import Adapter
 from benchmark.agents.options import Options
 from benchmark.faults import BadInput
+from benchmark.filetree import FileTree
+from benchmark.llm.endpoints import endpoint_key
 
 SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
 NOT_PASSED = re.compile(r"DOCKER_.*|ANCHORBOARD_.*|HOME|PATH")
@@ -25,10 +28,6 @@ def named_variables(options: Options) -> dict[str, str]:
         if name not in os.environ:
             raise BadInput(f"--env names {name}, which is not set.")
     return {name: os.environ[name] for name in options.env}
-
-
-def endpoint_key() -> str:
-    return os.environ.get("ANCHORBOARD_MODEL_KEY", "").strip()
 
 
 def key_of(adapter: Adapter, options: Options) -> dict[str, str]:
@@ -53,9 +52,16 @@ def secrets_in(variables: Mapping[str, str], sign_in: Path | None = None) -> set
     return {value for value in values if len(value) >= SHORTEST_SECRET}
 
 
-def scrub(file: Path, secrets: Collection[str]) -> None:
-    """Agents print their environment, and paste keys into .env files. The stand-in has the secret's length."""
-    if not secrets or not file.stat().st_size:
+def scrub(folder: Path, secrets: Collection[str]) -> None:
+    """Agents print their environment, and paste keys into .env files."""
+    for path in FileTree.of_folder(folder).paths if secrets else []:
+        with suppress(PermissionError):
+            _overwrite(folder / path, secrets)
+
+
+def _overwrite(file: Path, secrets: Collection[str]) -> None:
+    """The stand-in has the secret's length."""
+    if not file.stat().st_size:
         return
     with file.open("rb") as reading, mmap.mmap(reading.fileno(), 0, access=mmap.ACCESS_READ) as data:
         found = [match.span() for secret in secrets for match in re.finditer(re.escape(os.fsencode(secret)), data)]

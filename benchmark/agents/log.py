@@ -40,7 +40,7 @@ class EventLog:
 
     def write_output(self, line: bytes) -> None:
         """One line of a CLI's output."""
-        if self.path.suffix == ".txt":
+        if self.path.suffix != ".jsonl":
             self._append(line.removesuffix(b"\n"))
         elif text := line.decode(errors="replace").strip():
             try:

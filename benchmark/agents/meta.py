@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct, field
 
 from benchmark.faults import BadInput
+from benchmark.out_folders import write_whole
 from replays.formats.steps import Tokens
 
 # "running" is also what a killed command leaves.
@@ -57,9 +58,7 @@ class Meta(Struct, kw_only=True):
         return self.status == "finished" or (is_cut_short and (self.tool_calls != 0 or bool(self.tokens.output)))
 
     def save(self, folder: Path) -> None:
-        partial = folder / "meta.json.partial"
-        partial.write_bytes(msgspec.json.format(msgspec.json.encode(self)) + b"\n")
-        partial.replace(folder / "meta.json")
+        write_whole(folder / "meta.json", msgspec.json.format(msgspec.json.encode(self)) + b"\n")
 
     @classmethod
     def load(cls, folder: Path) -> "Meta | None":

@@ -25,6 +25,7 @@ class Options:
     skill: bool = False
     rounds: int = 1
     out: Path | None = None
+    run_id: str = ""
     skip_existing: bool = False
     keep_failed: bool = False
     on_host: bool = False
@@ -62,6 +63,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--preload", action="store_true", help="start from the dataset's scaffold (c1 and c3)")
     add("--rounds", type=count, default=Options.rounds, metavar="N", help="passes over the tasks; default: 1")
     add("--out", type=Path, metavar="DIR", help="default: _runs_CLI_MODEL_VARIANT")
+    add("--run-id", default="", metavar="NAME", help="a single run's folder in --out; default: r1_TASK_VARIANT_CLI")
     add("--skip-existing", action="store_true", help="resume: keep the runs that ended, and do the rest")
     add("--keep-failed", action="store_true", help="count a run whose agent crashed as its attempt")
 

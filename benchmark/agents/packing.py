@@ -9,6 +9,7 @@ from pathlib import Path
 
 from benchmark.agents.unpacking import stays_inside
 from benchmark.filetree import is_skipped
+from benchmark.out_folders import write_whole
 
 SENT_FILE = "submitted.json"
 
@@ -54,9 +55,7 @@ class Sent:
 
     def add(self, parts: Iterable[list[Path]], submission: int) -> None:
         self._ids |= {self._key(part): submission for part in parts}
-        partial = self.file.with_suffix(".partial")
-        partial.write_text(json.dumps(self._ids, indent=1))
-        partial.replace(self.file)
+        write_whole(self.file, json.dumps(self._ids, indent=1).encode())
 
     def _key(self, part: list[Path]) -> str:
         """A run's meta.json has its times. Other files go by size, as a round can hold gigabytes."""

@@ -1,7 +1,6 @@
 """`run frontalk`: its arguments, and what it prints. Light to import."""
 
 import hashlib
-import os
 import sys
 from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence
@@ -15,7 +14,9 @@ from benchmark.frontalk.generating.records import MAX_TOKENS, USER_MODEL, Role, 
 from benchmark.frontalk.generating.replies import CUT_OFF
 from benchmark.frontalk.task import Dialogue
 from benchmark.llm.arguments import count, dollars, price
+from benchmark.llm.endpoints import check_endpoint, endpoint_key
 from benchmark.llm.options import ModelOptions
+from benchmark.out_folders import LOCK, PARTIAL
 
 if TYPE_CHECKING:
     from benchmark.frontalk.generating.run import Job, Outcome
@@ -96,7 +97,7 @@ def run(options: Mapping[str, Any], ingested: Sequence[bytes], browser: BrowserO
 def is_submitted(path: PurePath) -> bool:
     """For a path in the output folder. The site reads no traces, and those of a full run would overfill a zip."""
     is_trace = path.parts[0] in ("ours_tmpdir", "turns") or path.match("draw/*/*-messages.json")
-    return not is_trace and not any(part.endswith(".partial") for part in path.parts)
+    return not is_trace and not any(part.endswith((PARTIAL, LOCK)) for part in path.parts)
 
 
 def _dialogues(file: Path | None, ingested: Sequence[bytes]) -> list[Dialogue]:
@@ -111,20 +112,19 @@ def _dialogues(file: Path | None, ingested: Sequence[bytes]) -> list[Dialogue]:
 
 
 def _models(options: Mapping[str, Any]) -> dict[Role, ModelOptions]:
-    key = os.environ.get("ANCHORBOARD_MODEL_KEY", "").strip()
+    key = endpoint_key()
     address, user_address = options["api_base"], options["user_api_base"]
     if user_address is None:
         user_address = address if options["user_model"] else ""
-    for url in filter(None, (address, user_address)):
-        if not url.startswith(("http://", "https://")):
-            raise BadInput(f"An endpoint starts with http:// or https://, and {url} does not.")
+    check_endpoint(address)
+    check_endpoint(user_address, "--user-api-base")
     coder = ModelOptions(options["model"], address, key, options["effort"], options["price"], TIMEOUT_SECONDS)
     models: dict[Role, ModelOptions] = {"coder": coder}
     if options["acecoder"]:
         models["critic"] = coder
     if options["setting"] != "single-turn":
         name, shares_endpoint = options["user_model"] or USER_MODEL, bool(address) and user_address == address
-        user_key = os.environ.get("ANCHORBOARD_USER_MODEL_KEY", "").strip() or (key if shares_endpoint else "")
+        user_key = endpoint_key("ANCHORBOARD_USER_MODEL_KEY") or (key if shares_endpoint else "")
         user_price = options["user_price"] or (coder.price if (name, user_address) == (coder.name, address) else None)
         models["user"] = ModelOptions(name, user_address, user_key, price=user_price, timeout_seconds=TIMEOUT_SECONDS)
     return models

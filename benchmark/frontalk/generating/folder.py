@@ -1,6 +1,5 @@
 """The output folder, in FronTalk's own layout. A kill at any moment leaves each record and site whole, or absent."""
 
-import fcntl
 import json
 import re
 import shutil
@@ -17,8 +16,8 @@ from benchmark.frontalk.conversation import site_folder
 from benchmark.frontalk.generating.records import RunSummary, Settings, TurnRecord
 from benchmark.frontalk.generating.replies import Site
 from benchmark.llm.messages import Message
+from benchmark.out_folders import LOCK, PARTIAL, locked, write_whole
 
-PARTIAL = ".partial"
 DISCARDED = ".backup-prior-to-reflect"
 # With whatever folder the coder made up for it.
 _PLACEHOLDER = re.compile(r"""(?<=["'`(=,\s])(?:[\w./-]*/)?(placeholder\.(?:png|mp4|mp3|pdf))\b""")
@@ -34,12 +33,7 @@ class OutputFolder:
     @contextmanager
     def claimed(self, settings: Settings) -> Iterator[None]:
         self._check(settings)
-        self.root.mkdir(parents=True, exist_ok=True)
-        with self.ledger.open("ab") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise BadInput(f"Another run is writing to {self.root}.") from None
+        with locked(self.root):
             yield
 
     def begin(self, summary: RunSummary) -> None:
@@ -48,10 +42,10 @@ class OutputFolder:
             self.write_summary(summary)
         self._messages.write_bytes(b"")
         for name in placeholders.NAMES:
-            _write(self.root / "placeholder" / name, (placeholders.FOLDER / name).read_bytes())
+            write_whole(self.root / "placeholder" / name, (placeholders.FOLDER / name).read_bytes())
 
     def write_summary(self, summary: RunSummary) -> None:
-        _write(self._summary, msgspec.json.format(msgspec.json.encode(summary)))
+        write_whole(self._summary, msgspec.json.format(msgspec.json.encode(summary)))
 
     def log(self, dialogue: str, message: Message, is_after_omissions: bool = False) -> None:
         with self._messages.open("ab") as file:
@@ -65,14 +59,14 @@ class OutputFolder:
             raise BadInput(f"{file} is damaged ({error}). Delete {file.parent} to do that dialogue again.") from error
 
     def write_record(self, dialogue: str, turn: int, record: TurnRecord) -> None:
-        _write(self._record(dialogue, turn), msgspec.json.encode(record))
+        write_whole(self._record(dialogue, turn), msgspec.json.encode(record))
 
     def drawing(self, dialogue: str, turn: int) -> Path:
         return self.root / "draw" / dialogue / f"{turn}.png"
 
     def write_drawing(self, dialogue: str, turn: int, png: bytes, chat: list[Message]) -> None:
-        _write(self.drawing(dialogue, turn), png)
-        _write(self.drawing(dialogue, turn).with_name(f"{turn}-messages.json"), _ascii_json(chat))
+        write_whole(self.drawing(dialogue, turn), png)
+        write_whole(self.drawing(dialogue, turn).with_name(f"{turn}-messages.json"), _ascii_json(chat))
 
     def site(self, dialogue: str, turn: int, is_discarded: bool = False) -> Path:
         return self.root / site_folder(turn) / (dialogue + DISCARDED * is_discarded)
@@ -93,7 +87,7 @@ class OutputFolder:
 
     def _check(self, settings: Settings) -> None:
         if not self._summary.exists():
-            ours = (self.ledger.name, self._summary.name + PARTIAL, ".DS_Store")
+            ours = (LOCK, self._summary.name + PARTIAL, ".DS_Store")
             if self.root.exists() and (not self.root.is_dir() or any(f.name not in ours for f in self.root.iterdir())):
                 raise BadInput(f"{self.root} is neither an empty folder nor an earlier run. Choose another --out.")
             return
@@ -120,13 +114,6 @@ def write_site(folder: Path, site: Site, verdicts: str = "") -> None:
         (partial / "reflect.json").write_text(verdicts)
     shutil.rmtree(folder, ignore_errors=True)
     partial.rename(folder)
-
-
-def _write(file: Path, data: bytes) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    partial = file.with_name(file.name + PARTIAL)
-    partial.write_bytes(data)
-    partial.replace(file)
 
 
 def _ascii_json(value: Any) -> bytes:

@@ -4,7 +4,7 @@ import asyncio
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Never
 
@@ -82,7 +82,7 @@ def _check(job: Job, role: Role) -> None:
         raise BadInput(f"{error}{other}") from error
     # Some providers drop an image without a word, which would be scored as the model's failure.
     reads_images = role == "critic" or job.settings.setting == "visual"
-    if reads_images and model.price and not model.options.api_base and not litellm.supports_vision(model.options.name):
+    if reads_images and _is_listed_as_blind(model.options):
         raise BadInput(
             f"This run shows images to {model.options.name}, which LiteLLM does not list as reading them. "
             f"Choose another {flag}model or, if it does read them, name its endpoint with {flag}api-base."
@@ -94,6 +94,11 @@ def _check(job: Job, role: Role) -> None:
         )
     if model.price is None and role != "critic":
         print(f"Note: without {flag}price, {model.options.name} is outside the budget.", file=sys.stderr)
+
+
+def _is_listed_as_blind(options: ModelOptions) -> bool:
+    is_listed = not options.api_base and Model(replace(options, price=None)).price is not None
+    return is_listed and not litellm.supports_vision(options.name)
 
 
 class _Run:

@@ -36,7 +36,7 @@ class Command(SiteCommand):
         benchmarks = parser.add_subparsers(dest="benchmark", required=True)
         vista = benchmarks.add_parser("vista", help="a coding agent builds apps from their designs")
         tasks = vista.add_mutually_exclusive_group(required=True)
-        tasks.add_argument("--task", action="extend", nargs="+", metavar="NAME", help="such as 4_forum")
+        tasks.add_argument("--task", "--tasks", action="extend", nargs="+", metavar="NAME", help="such as 4_forum")
         tasks.add_argument("--all", action="store_true", help="every task of the suite")
         vista.add_argument("--suite", metavar="SLUG", help="default: the newest that has the tasks")
         vista_options.add_arguments(vista)
@@ -61,7 +61,8 @@ class Command(SiteCommand):
         except PlatformFault as fault:
             raise CommandError(fault, returncode=UNFINISHED) from fault
         except KeyboardInterrupt as stop:
-            raise CommandError(f"Stopped. {RESUME}", returncode=UNFINISHED) from stop
+            resume = RESUME if options["benchmark"] == "vista" else "The same command goes on from here."
+            raise CommandError(f"Stopped. {resume}", returncode=UNFINISHED) from stop
         finally:
             signal.signal(signal.SIGTERM, before)
         self.stdout.write(str(folder))

@@ -7,7 +7,7 @@ from django.core.management import call_command
 from benchmark.agents.adapters import ADAPTERS
 from benchmark.ingest.datasets import ingest_datasets
 from tests.benchmark.agents.runs import KEY, Playback, write_dataset
-from tests.support.servers import accepts, free_ports
+from tests.support.servers import accepts
 
 
 @pytest.fixture(autouse=True)
@@ -16,8 +16,8 @@ def nothing_real(monkeypatch, tmp_path):
     for name in list(os.environ):
         if any(word in name for word in ("KEY", "TOKEN", "_BIN", "BASE", "DOCKER", "CURSOR")):
             monkeypatch.delenv(name)
-    for cli in ADAPTERS:
-        monkeypatch.setenv(f"{cli.upper()}_BIN", str(tmp_path / "no-cli"))
+    for adapter in ADAPTERS.values():
+        monkeypatch.setenv(f"{adapter.prefix}_BIN", str(tmp_path / "no-cli"))
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/no-engine.sock")
     monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path / "docker"))
 
@@ -25,8 +25,8 @@ def nothing_real(monkeypatch, tmp_path):
 @pytest.fixture
 def playback(nothing_real, monkeypatch, tmp_path):
     playback = Playback(tmp_path / "playback")
-    for cli, adapter in ADAPTERS.items():
-        monkeypatch.setenv(f"{cli.upper()}_BIN", str(playback.program))
+    for adapter in ADAPTERS.values():
+        monkeypatch.setenv(f"{adapter.prefix}_BIN", str(playback.program))
         monkeypatch.setenv(adapter.keys[0], KEY)
     return playback
 
@@ -38,7 +38,9 @@ def out(tmp_path):
 
 @pytest.fixture
 def port():
-    return next(port for port in free_ports(20) if not accepts(port + 1))
+    """Below the range that the system hands out, where any connection could take it meanwhile."""
+    ports = range(20_000 + os.getpid() % 5000 * 2, 32_000, 2)
+    return next(port for port in ports if not accepts(port) and not accepts(port + 1))
 
 
 @pytest.fixture
@@ -47,9 +49,9 @@ def run_vista(db, tmp_path, out, port):
     ingest_datasets(write_dataset(tmp_path / "tasks"))
 
     def run(*arguments):
-        tasks = [] if {"--task", "--all"} & set(arguments) else ["--task", "1_notes"]
+        tasks = [] if {"--task", "--tasks", "--all"} & set(arguments) else ["--task", "1_notes"]
         usual = ["--model", "some-model", "--out", out, "--port", port]
         call_command("run", "vista", *map(str, [*tasks, *usual, *arguments]), stdout=io.StringIO())
-        return min(out.glob("r1_*"))
+        return min(out.glob("*/meta.json")).parent
 
     return run

@@ -55,7 +55,7 @@ def meta_of(run):
 
 
 def log_of(run):
-    (log,) = (file for file in (run / "logs").iterdir() if file.suffix != ".log")
+    (log,) = (file for file in (run / "logs").iterdir() if "stderr" not in file.name)
     return log
 
 

@@ -1,5 +1,6 @@
 """The adapters and the watchdog, on a program that plays logs back."""
 
+import gzip
 import json
 import os
 import subprocess
@@ -76,7 +77,7 @@ def test_a_run_is_a_vista_run_folder_that_the_site_accepts(run_vista, playback, 
         ("codex", logs.codex, "codex_events.jsonl", {"exec", "--json", "--skip-git-repo-check"}),
         ("gemini", logs.gemini, "gemini_events.jsonl", {"--yolo", "stream-json"}),
         ("cursor", logs.cursor, "events.jsonl", {"--print", "--force", "--trust", "stream-json"}),
-        ("antigravity", lambda: ["# Done", "", "It works."], "antigravity_transcript.txt", {"--print-timeout"}),
+        ("antigravity", lambda: ["# Done", "", "It works."], "antigravity.transcript.log", {"--print-timeout"}),
     ],
 )
 def test_each_cli_gets_both_prompts_and_its_log_is_kept(run_vista, playback, cli, events, log, flags):
@@ -189,6 +190,33 @@ def test_a_home_brings_a_sign_in_and_skills(run_vista, playback, tmp_path):
     assert list(call["home"]) == [".claude/.credentials.json"] and "ANTHROPIC_API_KEY" not in call["environment"]
     assert "skills" in (run / "agent_system_prompt.md").read_text()
     assert "a-token-of" not in log_of(run).read_text()
+
+
+def test_vistas_own_spellings_work(run_vista, playback, monkeypatch, out, tmp_path):
+    monkeypatch.setenv("AGY_BIN", str(playback.program))
+    monkeypatch.setenv("AGY_TIMEOUT", "45m")
+    playback.plays(["It works."])
+    antigravity = ("--on-host", "--cli", "antigravity", "--run-id", "first-try")
+    run = run_vista(*antigravity, "--tasks", "2_timer")
+    assert (run.name, meta_of(run)["task"], meta_of(run)["timeout_seconds"]) == ("first-try", "2_timer", 2700)
+    packing.write_zip(out, packing.run_files(run), tmp_path / "runs.zip")
+    with (tmp_path / "runs.zip").open("rb") as file:
+        assert [(run.task, run.log_format) for run in check_zip(file, "runs.zip").runs] == [("2_timer", "transcript")]
+
+    with pytest.raises(CommandError, match="is a run of 2_timer"):
+        run_vista(*antigravity, "--skip-existing")
+    (run / "meta.json").unlink()
+    with pytest.raises(CommandError, match="is not a run of this command"):
+        run_vista(*antigravity)
+    assert (run / "workspace/index.html").exists()
+
+
+def test_a_key_stays_out_of_what_a_killed_command_left(run_vista, playback, out):
+    (out / "r1_1_notes_c4_claude/workspace").mkdir(parents=True)
+    (out / "r1_1_notes_c4_claude/workspace/.env").write_text(f"K={KEY}")
+    run_vista(*CLAUDE)
+    packed = gzip.decompress(next(out.glob("abandoned/*")).read_bytes())
+    assert b"K=REDACTED" in packed and KEY.encode() not in packed
 
 
 def test_preload_starts_from_the_scaffold_with_its_own_prompt(run_vista, playback):

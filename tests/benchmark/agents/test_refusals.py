@@ -33,6 +33,8 @@ def refusal(run_vista, playback, out):
         (f"{HOST} --variant c1", "c1/pick_A"),
         (f"{HOST} --variant c2", "Choose one of c0, c1/pick_A, c3, c4"),
         (f"{HOST} --variant c3 --all", "2_timer lacks pages/01_Home.png for c3. `anchorboard ingest`"),
+        (f"{HOST} --run-id ../x", "cannot name a run's folder"),
+        (f"{HOST} --run-id x --all", "names one run"),
         (f"{HOST} --rounds 0", "--rounds"),
         (f"{HOST} --timeout nan", "--timeout"),
         (f"{HOST} --cli-version 9.9", "Codex is at 1.2.3, not 9.9"),

@@ -95,7 +95,7 @@ def test_a_killed_command_goes_on_and_repeats_only_the_calls_in_flight(shop, tmp
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
         try:
             eventually(lambda: len(stuck) == 2 or process.poll() is not None)
-            with pytest.raises(BadInput, match="Another run is writing"):
+            with pytest.raises(BadInput, match="Another command is working"):
                 scripted_dialogues.run(*arguments)
         finally:
             process.send_signal(how)
@@ -133,7 +133,7 @@ def test_a_folder_keeps_to_one_run(shop):
         (["--model", "mine"], "as in openai/mine"),
         (["--model", "openai/mine", "--budget", "5"], "--price 0,0 if it is free"),
         (["--user-model", "openai/mine", "--budget", "5"], "--user-price 0,0"),
-        (["--api-base", "localhost:8000"], "starts with http://"),
+        (["--api-base", "localhost:8000"], "must look like https://"),
         (["--data", "nowhere.jsonl"], "is not a file"),
     ],
 )
@@ -150,7 +150,11 @@ def test_a_model_that_cannot_see_is_not_sent_drawings(shop, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "none")
     monkeypatch.setenv("OPENAI_BASE_URL", shop.server.url)
     with pytest.raises(BadInput, match=r"shows images to gpt-3\.5-turbo"):
-        shop.run("visual", "--model", "gpt-3.5-turbo", "--api-base", "")
+        shop.run("visual", "--model", "gpt-3.5-turbo", "--api-base", "", "--price", "1,1")
+    # One that is too new to be listed may well see. This time the folder is what is wrong.
+    shop.out.write_text("")
+    with pytest.raises(BadInput, match="neither an empty folder"):
+        shop.run("visual", "--model", "openai/too-new", "--api-base", "", "--price", "1,1")
 
 
 def test_without_a_dataset_it_says_how_to_get_one(tmp_path):
