@@ -13,9 +13,11 @@ from django.db import connection
 
 from anchorboard import programs
 from benchmark.browser.chromium import guarded_chromium
+from benchmark.budgets import judge_price
 from benchmark.faults import BadInput
 from benchmark.jobs.scratch import disk_is_full
 from benchmark.management.base import prepare_database
+from benchmark.sandbox.engine import engine_problem
 
 FONTS = ("Liberation Sans", "DejaVu Sans", "Noto Color Emoji")
 
@@ -65,10 +67,23 @@ def _storage() -> str:
     return f"writable; {shutil.disk_usage(settings.HOME).free / 1e9:.0f} GB free in {settings.HOME}"
 
 
+def _engine() -> str:
+    if problem := engine_problem(settings.DOCKER):
+        raise BadInput(problem)
+    return f"{settings.DOCKER.host} answers, and Compose is there"
+
+
+def _judge() -> str:
+    price = judge_price()
+    return f"{settings.JUDGE.model}, at ${price.input:g} and ${price.output:g} a million tokens in and out"
+
+
 CHECKS = (
     Check("Browser", _browser),
     Check("Fonts", _fonts, is_required=False),
     Check("Queue", _queue),
     Check("Database", _database),
     Check("Storage", _storage),
+    Check("Docker", _engine, is_required=bool(settings.DOCKER.host)),
+    Check("Judge", _judge, is_required=bool(settings.JUDGE.model)),
 )

@@ -18,6 +18,14 @@ def test_it_names_the_command_that_installs_what_is_missing(site, tmp_path):
     assert "apt-get install" in site.command("serve", check=False, PATH=str(tmp_path)).stderr
 
 
+def test_an_engine_and_a_judge_are_needed_only_once_they_are_named(site, tmp_path):
+    assert "ANCHORBOARD_JUDGE_MODEL" in site.command("doctor").stdout
+    named = {"ANCHORBOARD_DOCKER_HOST": f"unix://{tmp_path}/absent.sock", "ANCHORBOARD_JUDGE_MODEL": "openai/unlisted"}
+    done = site.command("doctor", check=False, **named)
+    assert "docker, judge" in done.stderr
+    assert "does not answer" in done.stdout and "ANCHORBOARD_JUDGE_PRICE" in done.stdout
+
+
 def test_the_overview_lists_our_commands_alone(site):
     overview = site.command("--help").stdout
     assert "  doctor " in overview and "startproject" not in overview
