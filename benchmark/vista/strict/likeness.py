@@ -42,10 +42,6 @@ class Likeness:
     # It is a link to a different page of the task.
     leads_elsewhere: Flags
 
-    @property
-    def is_identified(self) -> Flags:
-        return self.has_testid | self.is_named
-
 
 def compare(page: MockupPage, elements: list[Element], atlas: Atlas) -> Likeness:
     testids = {pin.anchor_id: pin.testid for pin in page.pins}
