@@ -113,6 +113,7 @@ class AppObserver:
         home, *outlines = await tabs.share_out(
             lambda tab, url: self._look(tab, url, door), [self.app.url + "/", *others.values()]
         )
+        record.addresses = urls
         record.home = home.view if home else None
         record.other_pages = {name: outline.view for name, outline in zip(others, outlines, strict=True) if outline}
 

@@ -100,6 +100,8 @@ def _link(target: str, element: Element, observation: Observation, atlas: Atlas)
     if not (_moved(observation) or effects.navigated):
         return _instead(observation, f"lead to {wanted}")
     place = page_title(min(reached)) if reached else elsewhere or local_address(view.url)
+    if place == wanted:
+        place, wanted = (name.replace("_", " ") for name in (min(reached), target))
     missing = "" if target in atlas.views else ", which the app lacks"
     return 0.0, f"It leads to {place}; the design says {wanted}{missing}."
 

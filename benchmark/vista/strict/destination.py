@@ -15,6 +15,7 @@ class Atlas:
         self.views = {page.name: page.view for page in record.pages if page.view and not page.problem}
         self.views |= {name: view for name, view in record.other_pages.items() if view.status < 400}
         self._routes = {name: _split(view.url) for name, view in self.views.items()}
+        self._listed = {name: _split(url) for name, url in record.addresses.items() if name in self.views}
         self._origins = {urlsplit(view.url).netloc for view in self.views.values()}
         has_login = any(page.visitor == "signed in" and page.view for page in record.pages)
         self.for_strangers = {page.name for page in record.pages if has_login and page.visitor == "signed out"}
@@ -52,7 +53,8 @@ class Atlas:
 
     def _match(self, url: str) -> tuple[set[str], bool]:
         segments, query = _split(url)
-        same_path = {name: known for name, (path, known) in self._routes.items() if path == segments}
+        routes = (*self._listed.items(), *self._routes.items())
+        same_path = {name: known for name, (path, known) in routes if path == segments}
         is_exact = bool(same_path)
         candidates = same_path or {
             name: known for name, (path, known) in self._routes.items() if _is_instance(segments, path)

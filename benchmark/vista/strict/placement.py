@@ -47,6 +47,8 @@ def place(page: MockupPage, record: PageRecord, atlas: Atlas) -> list[Placement]
     aligned = align(designed, built, weights, page.width)
     places = np.stack([aligned, designed, _from_foot(aligned, designed, page.height, record.screenshot_size[1])])
     by_place = np.stack([_scores(boxes, built, likeness) for boxes in places])
+    # On a page of quite another height, only a test id shows that what is at its foot is the design's foot.
+    by_place[-1] *= likeness.has_testid | (0.5 <= record.screenshot_size[1] / max(page.height, 1) <= 2)
     scores = by_place.max(axis=0, initial=0) * likeness.fits
     # Blank controls answer for no anchor, but they do make a crowd.
     crowded = _crowded(built, aligned, (likeness.fits | likeness.is_made_for_it).any(axis=0) & reachable)
@@ -77,9 +79,8 @@ def place(page: MockupPage, record: PageRecord, atlas: Atlas) -> list[Placement]
 
 def _from_foot(aligned: Floats, designed: Floats, designed_height: float, built_height: float) -> Floats:
     boxes = aligned.copy()
-    if 0.5 <= built_height / max(designed_height, 1) <= 2:
-        low = designed[:, 1] > max(designed_height - FOOT_OF_PAGE, designed_height / 2)
-        boxes[low, 1] = designed[low, 1] + built_height - designed_height
+    low = designed[:, 1] > max(designed_height - FOOT_OF_PAGE, designed_height / 2)
+    boxes[low, 1] = designed[low, 1] + built_height - designed_height
     return boxes
 
 

@@ -3,6 +3,7 @@ import pytest
 from anchorboard.demo.build import TASKS_DIR, write_run_folders
 from anchorboard.demo.sources import FILES, OBSERVATORY, TRAIL_GUIDE
 from benchmark.browser.options import BrowserOptions
+from benchmark.sandbox.options import DockerOptions
 from benchmark.vista.eval_result import to_eval_result
 from benchmark.vista.score_folder import FolderScorer
 
@@ -23,7 +24,7 @@ FAULTY = {
 @pytest.mark.parametrize(("entrant", "task"), FAULTY)
 def test_the_strict_score_finds_the_planted_faults_and_no_others(entrant, task, tmp_path):
     run = dict(zip(FILES, write_run_folders(entrant, tmp_path), strict=True))[task]
-    scorer = FolderScorer(TASKS_DIR, BrowserOptions(internet=False), lambda *_: None)
+    scorer = FolderScorer(TASKS_DIR, BrowserOptions(internet=False), DockerOptions(), lambda *_: None)
     report = scorer.score_app(task, "c4", run / "workspace", tmp_path / "out")
     faulty = {}
     for row in to_eval_result(report, None)["results"]:

@@ -9,6 +9,7 @@ from benchmark.vista.rules import behavior
 from benchmark.vista.rules.localization import locate
 from benchmark.vista.rules.pins import find_pins
 from benchmark.vista.scoring import plan_probes, score
+from benchmark.vista.strict.behavior import judge
 from benchmark.vista.strict.destination import Atlas
 from benchmark.vista.strict.placement import place
 from benchmark.vista.task import Anchor, MockupPage, Pin, VistaTask
@@ -160,6 +161,28 @@ def test_which_page_a_view_is(path, shape, pages):
         Home="/", Shop="/shop", Post="/posts/1", Settings="/settings", Mail="/settings?tab=mail", Cart="/#/cart"
     )
     assert atlas.pages_showing(View(APP + path, words="some text", shape=shape)) == pages
+
+
+def test_a_page_that_moves_on_by_itself_is_known_by_its_listed_address():
+    moved_on = View(APP + "/home", words="home")
+    record = Record("task", "c4", other_pages={"Welcome": moved_on}, addresses={"Welcome": APP + "/welcome"})
+    assert Atlas(record).pages_showing(View(APP + "/welcome", words="hello")) == {"Welcome"}
+
+
+def test_a_test_id_at_the_foot_of_a_much_shorter_page_is_in_place():
+    body = [anchor(number, at(300 * number, 700)) for number in range(2, 5)]
+    page = mockup(anchor(0, at(20, 2300)), anchor(1, at(600, 2300)), *body, height=2400, gear=0)
+    elements = [button(at(20, 800), testid="gear"), button(at(600, 800)), *(button(other.box) for other in body)]
+    record = PageRecord("1_Home", elements=elements, screenshot_size=(1440, 900))
+    assert [placement.localization for placement in place(page, record, atlas_of())] == [1, 0, 1, 1, 1]
+
+
+def test_pages_of_one_title_are_told_apart_by_number():
+    atlas = atlas_of(**{"04_Buy": "/grid", "05_Buy": "/list"})
+    seen = Observation(Probe(0, "click", "person"), "", Reading(View(APP)), Reading(atlas.views["04_Buy"]))
+    seen.effects.navigated = True
+    verdict = judge(anchor(0, at(0, 0), "navigate", target="05_Buy"), button(at(0, 0)), seen, atlas)
+    assert verdict == (0, "It leads to 04 Buy; the design says 05 Buy.")
 
 
 def test_rules_that_need_an_unrecorded_probe_say_so():
