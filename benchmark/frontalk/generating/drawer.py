@@ -54,7 +54,8 @@ class DrawingUser(User):
                 preview = await asyncio.to_thread(_preview, Image.open(io.BytesIO(drawing.png)))
                 chat.append({"role": "user", "content": [preview, text_part(listings + prompts.REVIEW)]})
         if drawing is None:
-            raise ModelFault(f"The simulated user ({self._model.options.name}) drew nothing. {chat[-1]['content']}")
+            problem = chat[-1]["content"].removesuffix(prompts.DRAW_IT_AGAIN)
+            raise ModelFault(f"The simulated user ({self._model.options.name}) drew nothing. {problem}")
         self._out.write_drawing(situation.dialogue.id, situation.number, drawing.png, chat)
         return prompts.DRAWN_REQUESTS[situation.turn.kind]
 
@@ -70,7 +71,7 @@ class DrawingUser(User):
             try:
                 return await self._draw(_read_sketch(text), pages, wireframes)
             except BadSketch as problem:
-                chat.append({"role": "user", "content": prompts.NOT_DRAWN.format(problem=problem)})
+                chat.append({"role": "user", "content": f"{problem}.{prompts.DRAW_IT_AGAIN}"})
         return None
 
     async def _draw(

@@ -58,6 +58,10 @@ class _Grid:
 
 
 GRIDS = (_Grid(1, 520, 30), _Grid(2, 320, 24))
+# For notes that fit neither: they take room from the pictures.
+CROWDED = _Grid(2, 440, 22)
+# A panel as drawn, and where its notes lie.
+_Cell = tuple[Image.Image, list[Rect]]
 
 
 @dataclass(frozen=True)
@@ -83,23 +87,18 @@ class _Shape:
 def draw(sketch: Sketch, backdrops: Sequence[Backdrop]) -> Drawing:
     """`backdrops` holds one for each panel."""
     panels = list(zip(sketch.panels, backdrops, strict=True))
-    grid = max(GRIDS, key=lambda grid: min(grid.scale(*panel, len(panels)) for panel in panels))
-    scales = [grid.scale(*panel, len(panels)) for panel in panels]
-    room = grid.picture_height(len(panels))
-    if grid.columns == 1:
-        # Long pages get the height that short panels leave.
-        spare = [room - backdrop.image.height * scale for backdrop, scale in zip(backdrops, scales, strict=True)]
-        room += int(sum(max(each, 0) for each in spare) / max(sum(each < 0 for each in spare), 1))
-    cells = []
-    for number, ((panel, backdrop), scale) in enumerate(zip(panels, scales, strict=True), 1):
-        title = f"{number}. {panel.title}" if len(panels) > 1 else panel.title
-        cells.append(_draw_panel(title, *_lay_out(panel, backdrop, scale, room), grid))
-    rows = [cells[start : start + grid.columns] for start in range(0, len(cells), grid.columns)]
-    heights = [max(cell.height for cell, _ in row) + GAP for row in rows]
-    if sum(heights) > TALLEST:
-        raise BadSketch("There is too much to stay legible. Use fewer or shorter notes, or fewer panels")
+    roomiest = max(GRIDS, key=lambda grid: min(grid.scale(*panel, len(panels)) for panel in panels))
+    for grid in (roomiest, CROWDED):
+        rows = _draw_rows(panels, grid)
+        heights = [max(cell.height for cell, _ in row) + GAP for row in rows]
+        if (height := sum(heights) + GAP) <= TALLEST:
+            break
+    else:
+        # Rounded up generously, as the drawer has few tries.
+        cut = 10 * math.ceil(10 * (1 - TALLEST / height) + 0.5)
+        raise BadSketch(f"There is too much to stay legible. Leave out {cut}% of the notes, or of the panels")
     width = max(column * (grid.cell_width + GAP) + cell.width for row in rows for column, (cell, _) in enumerate(row))
-    sheet = Image.new("RGB", (width + 2 * GAP, sum(heights) + GAP), "white")
+    sheet = Image.new("RGB", (width + 2 * GAP, height), "white")
     notes: list[Rect] = []
     for index, row in enumerate(rows):
         for column, (cell, boxes) in enumerate(row):
@@ -112,7 +111,21 @@ def draw(sketch: Sketch, backdrops: Sequence[Backdrop]) -> Drawing:
     return Drawing(file.getvalue(), sheet.size, notes)
 
 
-def _draw_panel(title: str, picture: Image.Image, shapes: list[_Shape], grid: _Grid) -> tuple[Image.Image, list[Rect]]:
+def _draw_rows(panels: list[tuple[Panel, Backdrop]], grid: _Grid) -> list[list[_Cell]]:
+    scales = [grid.scale(*panel, len(panels)) for panel in panels]
+    room = grid.picture_height(len(panels))
+    if grid.columns == 1:
+        # Long pages get the height that short panels leave.
+        spare = [room - backdrop.image.height * scale for (_, backdrop), scale in zip(panels, scales, strict=True)]
+        room += int(sum(max(each, 0) for each in spare) / max(sum(each < 0 for each in spare), 1))
+    cells = []
+    for number, ((panel, backdrop), scale) in enumerate(zip(panels, scales, strict=True), 1):
+        title = f"{number}. {panel.title}" if len(panels) > 1 else panel.title
+        cells.append(_draw_panel(title, *_lay_out(panel, backdrop, scale, room), grid))
+    return [cells[start : start + grid.columns] for start in range(0, len(cells), grid.columns)]
+
+
+def _draw_panel(title: str, picture: Image.Image, shapes: list[_Shape], grid: _Grid) -> _Cell:
     router = Router(picture, [shape.rect for shape in shapes])
     # Nearest to the margin first: the others then pass around its arrow.
     noted = sorted((shape for shape in shapes if shape.mark.note), key=lambda shape: -shape.rect.right)

@@ -140,7 +140,7 @@ DRAWER_PLANS = {
     "panels for other pages, for a layout that moves, and for states such as hovering.",
 }
 
-NOT_DRAWN = "It could not be drawn. {problem}. Give the whole JSON again."
+DRAW_IT_AGAIN = " So it could not be drawn. Give the whole JSON again."
 REVIEW = """\
 This is your drawing. Would a developer who sees only this build everything in the brief? Is each mark on the right \
 thing? If so, reply FINISHED. If not, give the whole JSON again, improved."""

@@ -60,6 +60,11 @@ def test_notes_cover_neither_each_other_nor_the_page(panels):
         assert not has(around, PAGE_COLOUR).any()
 
 
+def test_a_crowded_sketch_gives_its_notes_more_room():
+    drawing, _ = drawn([[{"element": "buy", "note": "word " * 11}] * 8] * 6, page())
+    assert len(drawing.notes) == 48 and drawing.size[1] <= TALLEST
+
+
 def test_a_mark_far_down_a_long_page_still_surrounds_its_element_at_full_size():
     marks = [{"box": [10, 10, 50, 50], "color": "blue", "note": "Logo"}, {"element": "buy", "color": "red"}]
     _, image = drawn([marks], page(height=8000, button_top=7000))
@@ -74,7 +79,7 @@ def test_a_mark_far_down_a_long_page_still_surrounds_its_element_at_full_size():
     [
         ([[{"element": "sell"}]], "shows no element 'sell'"),
         ([[{"box": [50, 900, 10, 10]}]], "outside panel 'Home', which is 1100 × 700"),
-        ([[{"element": "buy", "note": "word " * 40}] * 8] * 3, "too much to stay legible"),
+        ([[{"element": "buy", "note": "word " * 40}] * 8] * 6, r"too much to stay legible. Leave out \d0%"),
     ],
 )
 def test_what_cannot_be_drawn_says_why(panels, problem):
