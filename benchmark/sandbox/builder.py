@@ -1,6 +1,9 @@
 """Builds a project's images side by side, on its fenced network and within its limits."""
 
+import re
+from collections.abc import Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from pathlib import Path
@@ -8,7 +11,8 @@ from pathlib import Path
 import docker
 from docker.errors import APIError
 
-from benchmark.sandbox.blame import BROKEN_PROJECT, TAIL_CHARACTERS, fault
+from benchmark.faults import AppFault
+from benchmark.sandbox.blame import BROKEN_PROJECT, NO_REGISTRY, NPM_SETTINGS, TAIL_CHARACTERS, fault, without_noise
 from benchmark.sandbox.cache import ImageCache
 from benchmark.sandbox.compose.project import Build, Project, ProjectRefused
 from benchmark.sandbox.engine import CACHE_LABEL, site_id
@@ -28,6 +32,21 @@ class Builder:
     # The end of each service's build log.
     _logs: dict[str, str] = field(default_factory=dict)
     _limited: set[str] = field(default_factory=set)
+    # The log of each step that passed although it missed a registry, by the layer that it made.
+    _doubtful: dict[str, str] = field(default_factory=dict)
+
+    @contextmanager
+    def doubting(self) -> Iterator[None]:
+        """npm and apt can miss their registry and still exit with 0. What follows is neither cached nor the app's."""
+        try:
+            yield
+        except AppFault as error:
+            if log := next(iter(self._doubtful.values()), ""):
+                raise fault(str(error).partition("\n")[0], log, is_apps=False, fetches=True) from error
+            raise
+        finally:
+            for layer in self._doubtful:
+                self.cache.forget(layer)
 
     def pull(self) -> None:
         """Every image is here before a build starts, so that the builder fetches none unseen."""
@@ -61,7 +80,7 @@ class Builder:
         if isinstance(source, str):
             return source
         stage, image, self._logs[service] = f"The build of “{service}” failed.", "", ""
-        ours = {name: value for name, _, value in (pair.partition("=") for pair in self.options.build_env)}
+        ours = NPM_SETTINGS | dict(pair.partition("=")[::2] for pair in self.options.build_env)
         memory = self.options.memory_mb << 20
         with build_context(self.workspace, source, self._dockerfile(source, ours), self.project.examples) as context:
             try:
@@ -102,16 +121,18 @@ class Builder:
         lines = list(build.preamble)
         for stage in build.stages:
             lines += [f"FROM {stage.base} AS {stage.name}", f"LABEL {CACHE_LABEL}={site_id(self.options)}"]
-            lines += [*(f"ARG {name}" for name in our_arguments), *stage.instructions]
+            lines += [f"ARG {' '.join(our_arguments)}", *stage.instructions]
         return "\n".join(lines) + "\n"
 
     def _note(self, service: str, output: str) -> None:
         if output.startswith(" ---> Running in "):
             self._limit_steps()
+        elif layer := re.fullmatch(r" ---> ([0-9a-f]{12})\n", output):
+            if NO_REGISTRY.search(self._logs[service].partition("\n")[2]):
+                self._doubtful[layer[1]] = self._logs[service]
         elif not output.startswith((" ---> ", "Removing intermediate container")):
-            # Only the failing step counts: an earlier one may have got over a network error.
             earlier = "" if output.startswith("Step ") else self._logs[service]
-            self._logs[service] = (earlier + output)[-4 * TAIL_CHARACTERS :]
+            self._logs[service] = (earlier + without_noise(output))[-4 * TAIL_CHARACTERS :]
 
     def _limit_steps(self) -> None:
         """The builder takes no process limit, so a step gets its own as it starts. The SDK has no call for that."""

@@ -51,6 +51,16 @@ class ImageCache:
         self._engine.tag(image_id, self._repository, tag)
         return f"{self._repository}:{tag}"
 
+    def forget(self, layer: str) -> None:
+        """With all that was built on it. The id comes from a build's log, which an app can forge."""
+        built = self._engine.images(all=True, filters={"label": f"{CACHE_LABEL}={site_id(self._options)}"})
+        line = [image["Id"] for image in built if image["Id"].startswith(f"sha256:{layer}")]
+        for parent in line:
+            line += [image["Id"] for image in built if image["ParentId"] == parent]
+        for image_id in reversed(line):
+            with unless_gone():
+                self._engine.remove_image(image_id, force=True, noprune=True)
+
     def trim(self) -> None:
         """Removes the least recently used first, but none that another project may be about to start."""
         last_uses: dict[str, float] = {}

@@ -41,11 +41,12 @@ def serve_compose(
         cache = ImageCache(engine, options)
         cache.check_registries(project.images)
         ports = {port: stack.enter_context(_reserved_port()) for port in project.publishers}
+        builder = Builder(engine, options, cache, workspace, project, name)
+        stack.enter_context(builder.doubting())
         stack.callback(_clear_away, options, name)
         stack.enter_context(_undisturbed(engine, options, name))
 
         announce("Pulling the app's images")
-        builder = Builder(engine, options, cache, workspace, project, name)
         builder.pull()
         create_fenced_network(engine, options, name, labels)
 

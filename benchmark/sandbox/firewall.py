@@ -23,10 +23,16 @@ from benchmark.sandbox.options import DockerOptions
 IMAGE = f"{OUR_IMAGES}/firewall:1"
 DOCKERFILE = b"FROM alpine:3\nRUN apk add --no-cache nftables\n"
 NO_NAMES = "Names do not resolve under this runtime. Give runsc the argument --network=host."
+# nftables cannot compare two interfaces, so each packet puts its own pair in a set and is then looked up there.
 RULES = """
 table inet anchorboard_{prefix}
 delete table inet anchorboard_{prefix}
 table inet anchorboard_{prefix} {{
+  set same_bridge {{
+    type iface_index . iface_index
+    flags dynamic, timeout
+    timeout 1m
+  }}
   chain refuse {{
     meta l4proto tcp reject with tcp reset
     reject
@@ -37,9 +43,11 @@ table inet anchorboard_{prefix} {{
     {listed}
   }}
   chain outbound {{
+    update @same_bridge {{ iif . iif }}
+    iif . oif @same_bridge accept
     jump listed
     ct status dnat goto refuse
-    oifname "{prefix}*" accept
+    oifname "{prefix}*" goto refuse
     ip daddr {{ {closed} }} goto refuse
     {otherwise}
   }}
@@ -60,7 +68,6 @@ table inet anchorboard_{prefix} {{
 def create_fenced_network(
     engine: docker.APIClient, options: DockerOptions, name: str, labels: Mapping[str, str]
 ) -> None:
-    """The engine itself keeps one bridge from another, which is why the rules accept traffic between ours."""
     prefix = "ab" + sha256(repr((options.internet, options.allow)).encode()).hexdigest()[:5]
     _ensure_image(engine)
     listed = [rule for entry in options.allow for rule in _allowing(entry)]
@@ -77,15 +84,10 @@ def create_fenced_network(
     _run(engine, f"cat > /tmp/rules <<'END'\n{rules}\nEND\nnft -f /tmp/rules", labels, "host")
     bridge = {"com.docker.network.bridge.name": prefix + secrets.token_hex(4)}
     engine.create_network(name, "bridge", bridge, labels=dict(labels), enable_ipv6=False)
-    if options.runtime:
+    if (runtime := options.runtime or engine.info()["DefaultRuntime"]) != "runc":
         # Under gVisor's own network stack no service finds another by name, which would look like the app's fault.
-        _run(
-            engine,
-            f"nslookup -type=a $(hostname). > /dev/null || {{ echo '{NO_NAMES}'; false; }}",
-            labels,
-            name,
-            options.runtime,
-        )
+        script = f"nslookup -type=a $(hostname). > /dev/null || {{ echo '{NO_NAMES}'; false; }}"
+        _run(engine, script, labels, name, runtime)
 
 
 def _allowing(entry: str) -> Iterator[str]:

@@ -8,11 +8,12 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-from docker.utils.build import PatternMatcher
+from docker.utils.build import Pattern, PatternMatcher
+from docker.utils.fnmatch import fnmatchcase
 
-from benchmark.filetree import SKIPPED
+from benchmark.filetree import is_skipped
 from benchmark.sandbox.compose.project import Build, Copy
 
 DOCKERFILE = ".anchorboard.Dockerfile"
@@ -65,14 +66,30 @@ def _packed(files: Mapping[str, Path | bytes], mode: int) -> Iterator[IO[bytes]]
         yield output
 
 
-def _files_under(workspace: Path, folder: str, ignored: Iterable[str], examples: Mapping[str, str]) -> dict[str, Path]:
+class _ExactPattern(Pattern):
+    """The SDK's own ignores letter case, and Docker does not: `**/logs` leaves `src/Logs` in."""
+
+    def match(self, filepath: str) -> bool:
+        return fnmatchcase(filepath, self.cleaned_pattern)
+
+
+class _LeftOut(PatternMatcher):
     """What an upload leaves out is left out here too, so that a folder scores as its zip does."""
+
+    def __init__(self, ignored: Iterable[str]) -> None:
+        self.patterns = [pattern for pattern in map(_ExactPattern, ignored) if pattern.dirs]
+
+    def matches(self, filepath: Any) -> bool:
+        return any(map(is_skipped, filepath.split("/"))) or super().matches(filepath)
+
+
+def _files_under(workspace: Path, folder: str, ignored: Iterable[str], examples: Mapping[str, str]) -> dict[str, Path]:
     if not (root := workspace / folder).is_dir():
         return {}
-    matcher = PatternMatcher([*ignored, *(f"**/{name}" for name in SKIPPED)])
+    matcher = _LeftOut(ignored)
     files = {name: root / name for name in sorted(matcher.walk(str(root)))}
     for missing, example in examples.items():
         name = posixpath.relpath(f"/{missing}", f"/{folder}")
-        if not name.startswith("../") and not matcher.matches(name):  # type: ignore[arg-type]
+        if not name.startswith("../") and not matcher.matches(name):
             files[name] = workspace / example
     return files

@@ -49,10 +49,11 @@ def remove_project(engine: docker.APIClient, project: str) -> None:
 def build_steps(engine: docker.APIClient, project: str) -> list[str]:
     """The containers of a project's builds. A label of the project's would be in every layer, and spoil the cache."""
     steps = engine.containers(all=True, filters={"label": CACHE_LABEL})
+    # A base image can bring any label along, but cannot know the project's name.
     return [
         step["Id"]
         for step in steps
-        if step["HostConfig"].get("NetworkMode") == project and PROJECT_LABEL not in step["Labels"]
+        if step["HostConfig"].get("NetworkMode") == project and step["Labels"].get(PROJECT_LABEL) != project
     ]
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from benchmark.sandbox.blame import NPM_SETTINGS
 from benchmark.sandbox.compose.project import COPIED_FOLDER, Project, Service
 from benchmark.sandbox.options import CPU_PERIOD, DockerOptions
 
@@ -26,6 +27,7 @@ def compose_file(
         ]
         return {
             **service.settings,
+            "environment": NPM_SETTINGS | service.settings["environment"],
             "image": images[service_name],
             "pull_policy": "never",
             "container_name": container_name(name, service_name),

@@ -107,17 +107,9 @@ def test_a_build_sees_its_context_as_people_expect_and_follows_no_link(start, tm
         "RUN --mount=type=cache,target=/cache <<EOF\n./script.sh\ncat link/secret .env >> found || true\nEOF",
     )
     files["Dockerfile"] = "# syntax=docker/dockerfile:1\nFROM busybox AS unused\nRUN false\n" + files["Dockerfile"]
-    files |= {"script.sh": "#!/bin/sh\nls -A > found", ".dockerignore": "*.log\nDockerfile", "a.log": ""}
+    files |= {"script.sh": "#!/bin/sh\nls -A > found", ".dockerignore": "*.log\nDockerfile", "a.log": "", "b.LOG": ""}
     with start(files | {".env.example": "A=1", "node_modules/x": ""}) as app:
-        assert fetch(app, "/found").split() == [
-            ".env",
-            ".env.example",
-            "compose.yaml",
-            "found",
-            "link",
-            "script.sh",
-            "A=1",
-        ]
+        assert fetch(app, "/found") == ".env\n.env.example\nb.LOG\ncompose.yaml\nfound\nlink\nscript.sh\nA=1"
 
 
 def test_a_dockerfile_that_was_written_for_buildkit_builds(start):
@@ -188,6 +180,23 @@ def test_a_service_that_restarts_keeps_its_address(start):
     once = f"if [ -e /tried ]; then {SERVE}; fi; touch /tried; exit 1"
     with start(project(web=WEB | crashing(once, restart="unless-stopped"))) as app:
         assert fetch(app) == ""
+
+
+@pytest.mark.parametrize("needs_it", [("RUN test -e package",), ("ENV A=1",)], ids=["to build", "to start"])
+def test_a_step_that_passes_without_its_registry_is_no_score_and_is_not_cached(start, needs_it):
+    install = "RUN echo 'npm error Exit handler' 'never called!'"
+    files = built(install, *needs_it, command="test -e package")
+    # From the cache the step would say nothing, and the second attempt would be a 0.
+    for _ in range(2):
+        with pytest.raises(PlatformFault, match=r"registry could not be reached.\nStep.*\nnpm error"), start(files):
+            pass
+
+
+def test_a_label_of_its_base_image_does_not_hide_a_slow_build(start, in_engine):
+    in_engine.import_image("labelled:1", changes=[f"LABEL {PROJECT_LABEL}=another"])
+    files = built() | {"Dockerfile": "FROM labelled:1\nRUN sleep 999"}
+    with pytest.raises(AppFault, match="took more than 2 s"), start(files, build_seconds=2):
+        pass
 
 
 def test_a_full_disk_is_ours(start):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from benchmark.faults import AppFault, BadInput
 from benchmark.filetree import FileTree
-from benchmark.sandbox.blame import fault
+from benchmark.sandbox.blame import NPM_SETTINGS, fault, tail
 from benchmark.sandbox.compose.files import WorkspaceFiles
 from benchmark.sandbox.compose.keys import FORBIDDEN
 from benchmark.sandbox.compose.policy import read_project, refusal
@@ -201,7 +201,7 @@ def test_the_rewritten_project_names_no_path_tag_or_address_of_the_submissions()
     assert not [word for word in ("./", ".env", "alpine", "0.0.0.0", "notes-rows", "build", "always") if word in text]
     backend = json.loads(text)["services"]["backend"]
     assert backend["ports"] == ["127.0.0.1:39001:8000"]
-    assert backend["environment"] == {"CORS_ORIGIN": "http://localhost:38000"}
+    assert backend["environment"] == NPM_SETTINGS | {"CORS_ORIGIN": "http://localhost:38000"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -314,13 +314,21 @@ def test_the_front_end_is_on_the_stated_port_else_the_usual_one_else_found_by_na
         ("npm error code EAI_AGAIN", False),
         ("WARNING: Retrying after connection broken by 'NewConnectionError'", False),
         ("Err:1 Temporary failure resolving 'deb.example.test'", False),
+        ("npm http fetch GET https://example.test/react attempt 1 failed with ECONNREFUSED", False),
+        ("npm error Exit handler never called!", False),
         ("npm error code E404", True),
+        ("npm http fetch POST https://example.test/-/npm/v1/security/audits attempt 1 failed with 501", True),
         ("Error: getaddrinfo EAI_AGAIN backend", True),
         ("curl: (6) Could not resolve host: backend", True),
     ],
 )
 def test_a_registry_that_cannot_be_reached_is_not_the_apps_fault(log, is_apps):
     assert isinstance(fault("The build failed.", log, is_apps=True, fetches=True), AppFault) == is_apps
+
+
+def test_a_logs_tail_leaves_out_colours_and_the_downloads_that_went_well():
+    log = "\x1b[91mnpm http fetch GET 200 https://example.test/a 5ms\nnpm http cache b 0ms\n\x1b[0m" * 40
+    assert tail(f"before\n{log}npm http fetch GET 404 c\n") == "before\nnpm http fetch GET 404 c"
 
 
 WORDS = st.sampled_from(
