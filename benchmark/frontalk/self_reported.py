@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from benchmark.faults import BadInput
 from benchmark.filetree import FileTree
@@ -17,8 +18,16 @@ MOST_JUDGES = 8
 # One judge's results for a whole run take 0.4.
 MOST_MEGABYTES = 8
 
-_VerdictLine = tuple[str, tuple[int, int, bool | float]]
-_ComparisonLine = tuple[str, float, float]
+
+class _VerdictLine(NamedTuple):
+    id: str
+    verdict: tuple[int, int, bool | float]
+
+
+class _ComparisonLine(NamedTuple):
+    id: str
+    first: float
+    second: float
 
 
 @dataclass

@@ -199,6 +199,8 @@ class SiteTab(Tab):
     async def _open(self, session: Session) -> None:
         await super()._open(session)
         self._date_script = None
+        # A visitor's browser allows a "Copy link" button without asking. A headless one refuses it.
+        await self.page.context.grant_permissions(["clipboard-write"])
         self.page.on("download", lambda download: self._downloads.put_nowait(download))
         self._devtools.on("Page.fileChooserOpened", self._on_file_chooser)
         self._devtools.on("Page.navigatedWithinDocument", lambda _: self._navigation_ended.set())

@@ -184,6 +184,30 @@ def test_placeholder_media_load_from_any_path(play):
     assert '"330x257"' in play(page, click("Measure")).text()
 
 
+@pytest.mark.parametrize(
+    ("page", "control"),
+    [
+        ("<video id=player controls width=800 src=placeholder.mp4></video>", "<video>"),
+        ("<audio id=player controls src=placeholder.mp3></audio>", "<audio>"),
+        ("<script>player = new Audio('placeholder.mp3')</script><button onclick=player.play()>Play</button>", "Play"),
+    ],
+    ids=["video", "audio", "scripted"],
+)
+def test_a_click_starts_a_player_and_the_film_shows_it_playing(play, page, control):
+    clock = "<script>player.ontimeupdate = () => say(player.currentTime >= 3.5 ? 'well in' : 'begun')</script>"
+    played = play(page + SAY + clock, click(control))
+    assert '"nothing"' in played.text(0)
+    assert '"well in"' in played.text(1)
+    assert "Something moved" in played.text(1)
+
+
+def test_a_site_may_copy_to_the_clipboard(play):
+    button = (
+        """<button onclick="navigator.clipboard.writeText('A link').then(() => say('Copied'), say)">Copy</button>"""
+    )
+    assert '"Copied"' in play(button + SAY, click("Copy")).text()
+
+
 def test_view_raw_is_an_earlier_step_at_full_size_without_labels(play):
     page = "<body style='background:red'><button onclick=\"document.body.style.background='blue'\">Paint</button>"
     played = play(page, click("Paint"), *({"action": "view_raw", "screenshot": n} for n in ("screenshot_1", 3)))

@@ -61,9 +61,31 @@ const parsed = new Promise((resolve) => {
   else resolve();
 });
 
+// In real time. Once it has run out, this document's media are not waited for again.
+let mediaPatience = 5000;
+async function buffered() {
+  for (const giveUp = performance.now() + mediaPatience; mediaPatience && ask("isBuffering"); ) {
+    await new Promise((resolve) => setTimeout(resolve, 10));
+    if (performance.now() > giveUp) mediaPatience = 0;
+  }
+}
+
+// The browser's own player acts on a click only when it is sure that no second one follows.
+let toggled = null;
+function awaitToggle({ target }) {
+  if (!(target instanceof HTMLVideoElement && target.controls)) return;
+  toggled = new Promise((resolve) => {
+    for (const type of ["play", "pause"]) target.addEventListener(type, resolve, { once: true });
+    setTimeout(resolve, 2000);
+  });
+}
+addEventListener("click", awaitToggle, true);
+
 // Lets this much page time pass. `quiet` is how long nothing more will happen: null for ever.
 api.advance = async (milliseconds) => {
-  await parsed;
+  await Promise.all([parsed, toggled]);
+  if (milliseconds) ask("playOn", milliseconds);
+  await buffered();
   const isLeaving = () => departure !== null && !departure.defaultPrevented;
   const giveUp = performance.now() + REAL_TIME_MS;
   const roots = animatedRoots();
@@ -88,11 +110,12 @@ api.advance = async (milliseconds) => {
   }
   if (standing() !== framed) await nextFrame();
   await idle();
+  if (mediaPatience && ask("isBuffering")) await buffered().then(idle);
   framed = standing();
   const isSmooth = scrolledByPage && getComputedStyle(document.documentElement).scrollBehavior === "smooth";
   if (ask("scrolledSmoothly") || isSmooth) remarks.add(JSON.stringify(["smooth", ""]));
   const state = {
-    quiet: runningIn(roots).some(mayShow) ? 0 : ask("untilTimer"),
+    quiet: runningIn(roots).some(mayShow) || ask("isPlaying") ? 0 : ask("untilTimer"),
     age: ask("pass", 0),
     leaving: isLeaving(),
     download: wantsDownload,

@@ -7,6 +7,7 @@ const SMALLEST_AREA = 20;
 const MOST_ELEMENTS = 500;
 const LONGEST_TEXT = 200;
 const MOST_OPTIONS = 300;
+const PLAY_BUTTON_X = 26;
 
 let numbered = [];
 const serials = new WeakMap();
@@ -114,7 +115,10 @@ api.survey = (steering) => {
 // Where the pointer would touch it, or null if it has gone or something now covers it.
 api.pointOf = (number) => {
   const [rect] = numbered[number] ? exposedRects(numbered[number]) : [];
-  return rect ? centreOf(rect) : null;
+  if (!rect) return null;
+  const [x, y] = centreOf(rect);
+  // The middle of the browser's own audio player is its timeline.
+  return [numbered[number] instanceof HTMLAudioElement ? rect.left + PLAY_BUTTON_X : x, y];
 };
 
 function announceChange(element) {

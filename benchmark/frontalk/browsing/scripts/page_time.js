@@ -45,3 +45,26 @@ for (const holder of [window, Element.prototype]) {
   }
 }
 answers.scrolledSmoothly = () => ([scrolledSmoothly] = [false, scrolledSmoothly])[1];
+
+// Video and audio keep real time, of which a film takes next to none. So they are wound on by the page's.
+const started = new Set();
+const realPlay = HTMLMediaElement.prototype.play;
+HTMLMediaElement.prototype.play = function () {
+  // One made with `new Audio()` is in no document.
+  started.add(this);
+  return realPlay.call(this);
+};
+const media = () => [...new Set([...started, ...document.querySelectorAll("video, audio")])];
+const playing = () => media().filter((each) => !each.paused && Number.isFinite(each.duration));
+answers.isPlaying = () => playing().length > 0;
+answers.isBuffering = () =>
+  media().some((each) => {
+    const needed = each.autoplay || !each.paused ? each.HAVE_ENOUGH_DATA : each.HAVE_METADATA;
+    return !each.error && (each.seeking || (each.networkState === each.NETWORK_LOADING && each.readyState < needed));
+  });
+answers.playOn = (milliseconds) => {
+  for (const each of playing()) {
+    const time = each.currentTime + (each.playbackRate * milliseconds) / 1000;
+    each.currentTime = each.loop ? time % each.duration || 0 : time;
+  }
+};
