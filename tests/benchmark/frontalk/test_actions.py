@@ -203,7 +203,7 @@ def test_a_click_starts_a_player_and_the_film_shows_it_playing(play, page, contr
 
 def test_a_site_may_copy_to_the_clipboard(play):
     button = (
-        """<button onclick="navigator.clipboard.writeText('A link').then(() => say('Copied'), say)">Copy</button>"""
+        """<button onclick="navigator.clipboard.writeText('A').then(() => say('Copied'), say)">Copy</button>"""
     )
     assert '"Copied"' in play(button + SAY, click("Copy")).text()
 
