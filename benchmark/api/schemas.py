@@ -88,6 +88,7 @@ class RoundOut(Schema):
     condition: str
     round: int
     metrics: dict[str, float]
+    missing_tasks: int = Field(description="Each counts 0.")
 
 
 class EstimateOut(Schema):

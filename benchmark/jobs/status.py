@@ -39,6 +39,7 @@ class RoundTotal:
     condition: str
     round: int
     metrics: dict[str, float]
+    missing_tasks: int
 
 
 @dataclass(frozen=True)
@@ -139,9 +140,9 @@ def _totals(submission: Submission, rows: list[RunStatus]) -> list[RoundTotal]:
         scored = [row.evaluation for row in own if row.evaluation]
         if len(scored) == len(own) and len({evaluation.judge for evaluation in scored}) == 1:
             absent = submission.suite.tasks.exclude(pk__in=[row.run.task_id for row in own])
-            left_out = map(len, absent.values_list("items", flat=True))
-            metrics = [evaluation.metrics for evaluation in scored]
-            totals.append(RoundTotal(*place, BENCHMARKS[submission.suite.benchmark].round_metrics(metrics, left_out)))
+            left_out = [len(items) for items in absent.values_list("items", flat=True)]
+            metrics = BENCHMARKS[submission.suite.benchmark].round_metrics([each.metrics for each in scored], left_out)
+            totals.append(RoundTotal(*place, metrics, len(left_out)))
     return totals
 
 

@@ -150,6 +150,7 @@ def test_a_phone_shows_rank_name_and_score_without_scrolling(visit):
         frame = page.locator(".table-frame").bounding_box()
         assert len(edges) >= 60
         assert max(edges) <= frame["x"] + frame["width"]
+    expect(visit("/boards/vista/", viewport=PHONE).locator(".name").get_by_text("$2.38 a task")).to_be_visible()
 
 
 @pytest.mark.full

@@ -114,7 +114,8 @@ def follow(site: Site, submission: Any, stdout: OutputWrapper, timeout: float | 
         parts = [f"round {run['round']}", run["task"], _figures(run["metrics"] or {}) or run["state"], reason]
         stdout.write("  ".join(filter(None, parts)))
     for total in submission["rounds"]:
-        stdout.write(f"round {total['round']}  {total['condition']}, in all  {_figures(total['metrics'])}")
+        missing = f"  ({count} missing, counted as 0)" if (count := total["missing_tasks"]) else ""
+        stdout.write(f"round {total['round']}  {total['condition']}, in all  {_figures(total['metrics'])}{missing}")
     if judging := submission["judging"]:
         stdout.write(f"Judged by {judging['judge']} for ${judging['spent_usd']:,.2f}.")
     if submission["state"] != "scored":

@@ -34,6 +34,16 @@ def test_a_token_is_shown_once_stored_hashed_and_revocable(client, submitter):
     assert script.get("/api/me").status_code == script.get("/api/boards").status_code == 401
 
 
+def test_a_rounds_total_says_how_many_tasks_it_lacks(api, score_runs, client, submitter):
+    number = submit(api, zipped(run_files("1_notes"))).json()["id"]
+    score_runs(Submission.objects.get().runs.get())
+    status = api.get(f"/api/submissions/{number}").json()
+    (total,), (run,) = status["rounds"], status["runs"]
+    assert (total["missing_tasks"], total["metrics"]["score"]) == (2, pytest.approx(run["metrics"]["score"] / 3))
+    client.force_login(submitter)
+    assert "2 missing tasks count 0" in client.get(f"/submissions/{number}/").text
+
+
 def test_submit_follow_read_and_delete(api, score_runs, client):
     created = submit(api, effort="High").json()
     assert created["entrant"] == {
