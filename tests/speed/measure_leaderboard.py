@@ -215,6 +215,7 @@ def measure(home, reference):
     ]
 
     with Site(home, ANCHORBOARD_DEMO="false").serving("--jobs=0") as site:
+        print(f"First answer after a start: {Visitor(site.url).milliseconds('/scoring/'):.0f} ms")
         phases = [
             ("just started", usual_views),
             ("after 5 s", usual_views),

@@ -33,7 +33,7 @@ from benchmark.browser.chromium import find_chromium
 STEPS = 10_000
 ROOT = "/Users/somebody/projects/shop/workspace"
 LATE_TEXT = "only-in-a-late-step"
-ROUNDS = 5
+ROUNDS = 9
 BROADBAND = {"offline": False, "latency": 20, "downloadThroughput": 2_500_000, "uploadThroughput": 2_500_000}
 INGEST = """
 import json, pathlib, sys, time, django
@@ -123,6 +123,12 @@ def site():
 class QuietHandler(SimpleHTTPRequestHandler):
     def log_message(self, *arguments):
         pass
+
+    def end_headers(self):
+        # The site sends this on every page. A blank tab then has to start a new process for it.
+        if self.path.endswith("?isolated"):
+            self.send_header("Cross-Origin-Opener-Policy", "same-origin")
+        super().end_headers()
 
 
 @contextmanager
@@ -221,6 +227,7 @@ def main():
             }
             (folder / "least.html").write_text("<!doctype html><p>One line")
             pages["a page of one line"] = (f"{theirs}/least.html", "p")
+            pages["the same, isolated from its opener"] = (f"{theirs}/least.html?isolated", "p")
             if options.reference:
                 shutil.copy(options.reference, folder / "replay.html")
                 shutil.copy(options.log, folder / "events.jsonl")
