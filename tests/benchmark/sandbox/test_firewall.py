@@ -94,7 +94,7 @@ def test_by_default_only_the_public_internet_is_reached_and_no_other_run(engine,
     with start_app(write_files(tmp_path / "other", project(web=WEB)), engine.options()):
         (other,) = engine.client.containers.list(filters={"label": PROJECT_LABEL})
         # As after a reload of the machine's firewall, the engine's own rules no longer keep bridges apart.
-        subprocess.run(["iptables", "-I", "FORWARD", "-j", "ACCEPT"], check=True, env={"PATH": SYSTEM_PATH})
+        subprocess.run(["iptables", "-I", "DOCKER-USER", "-j", "ACCEPT"], check=True, env={"PATH": SYSTEM_PATH})
         (network,) = other.attrs["NetworkSettings"]["Networks"].values()
         places = PLACES | {"other run": network["IPAddress"], "machine's bridge": f"{network['Gateway']}:8001"}
         build, service = reached_by_build_and_service(engine, tmp_path, places)
