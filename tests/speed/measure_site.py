@@ -22,17 +22,18 @@ import requests
 from tests.support.servers import Site
 
 SAMPLES = 8
-LINK = re.compile(r'(?:href|src|hx-get)="([^"]+)"')
+LINK = re.compile(r'<[^<>]* (?:href|src|hx-get)="([^"]+)"')
 # These choose another view of a page, and so count as a page of their own.
 VIEWS = {"chart", "turn", "test", "anchor", "q", "view", "file"}
 COMMANDS = (["--version"], ["--help"], ["signin", "timer"], ["rescore"], ["doctor"])
 
 
 def kind_of(address):
-    from django.urls import resolve
+    from django.urls import is_valid_path
 
     parts = urlsplit(address)
-    match = resolve(parts.path)
+    if not (match := is_valid_path(parts.path)):
+        return "no such route"
     route = "admin/…" if match.app_name == "admin" else re.sub(r"\(\?P(<\w+>)[^/]*|\w+:|[\^$]", r"\1", match.route)
     views = sorted(VIEWS & dict(parse_qsl(parts.query)).keys())
     return " ".join([f"/{route}", *views])
