@@ -1,5 +1,6 @@
 """The `anchorboard` command."""
 
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -17,15 +18,25 @@ def main() -> None:
         case arguments:
             from django.core.management import execute_from_command_line
 
+            load_django()
             execute_from_command_line(["anchorboard", *arguments])
+
+
+def load_django() -> None:
+    """Nothing made while importing is garbage, and searching it again and again takes a fifth of a start."""
+    import django
+
+    gc.disable()
+    django.setup()
+    gc.freeze()
+    gc.enable()
 
 
 def overview() -> str:
     """Django's own list would bury our commands among fifty of its own."""
-    import django
     from django.core.management import get_commands, load_command_class
 
-    django.setup()
+    load_django()
     ours = {name: app for name, app in sorted(get_commands().items()) if app in OUR_APPS}
     lines = [
         f"  {name:<12}{load_command_class(app, name).help.split('. ')[0].rstrip('.')}" for name, app in ours.items()
