@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import textwrap
 from pathlib import Path
 
@@ -11,10 +12,13 @@ from benchmark.faults import BadInput
 from benchmark.filetree import FileTree
 from benchmark.frontalk.task import Dialogue
 from benchmark.plugin import Dataset, DatasetTask, Item
-from benchmark.text import decode_text
+from benchmark.text import decode_text, storable
 
 MAX_BYTES = 64 << 20
 HEAD_BYTES = 1 << 16
+LONGEST_TITLE = 70
+# Dialogues have no titles, and most purposes open with the same words.
+_PREAMBLE = re.compile(r"\AThe (?:broader )?website(?:, ([^,]+),| of| is likely| is| serves as| appears to be)? ")
 
 
 def read_dialogues(file: Path) -> list[Dialogue]:
@@ -55,5 +59,9 @@ def _holds_dialogues(file: Path) -> bool:
 
 def _task(dialogue: Dialogue) -> DatasetTask:
     items = [Item(str(turn), number, dialogue.turns[turn].kind) for turn, number in dialogue.places()]
-    title = textwrap.shorten(dialogue.purpose, 90, placeholder="…") or dialogue.id
-    return DatasetTask(dialogue.id, title, dialogue.encode(), items)
+    return DatasetTask(dialogue.id, _title(storable(dialogue.purpose)) or dialogue.id, dialogue.encode(), items)
+
+
+def _title(purpose: str) -> str:
+    title = textwrap.shorten(_PREAMBLE.sub(r"\1 ", purpose).strip(), LONGEST_TITLE, placeholder="…").replace(",…", "…")
+    return title[:1].upper() + title[1:]

@@ -4,7 +4,7 @@ import base64
 import binascii
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -20,7 +20,8 @@ MOST_MEGABYTES = 2048
 
 
 class Said(Struct):
-    role: str
+    # Were another spelling passed over, every later instruction would be shown a turn early.
+    role: Literal["system", "user", "assistant"]
     # None where the simulated user failed.
     content: str | list[dict[str, Any]] | None = None
 

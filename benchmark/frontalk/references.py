@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -40,7 +40,7 @@ class ReferenceVisit(Struct, frozen=True):
 
 
 class _Message(Struct):
-    role: str
+    role: Literal["system", "user", "assistant"]
     content: str | list[dict[str, Any]]
 
     @property

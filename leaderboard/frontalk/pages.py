@@ -194,8 +194,8 @@ def _usability(evaluation: Evaluation, report: Report, show_items: bool) -> dict
         return episode_url(evaluation.run_id, key) if show_items else ""
 
     comparisons = [
-        {"order": order, "outcome": OUTCOMES.get(each.score, ""), "reason": each.reason, "url": url(each.episode)}
-        for order, each in zip(("first", "second"), usability.comparisons, strict=True)
+        {"letter": letter, "outcome": OUTCOMES.get(each.score, ""), "reason": each.reason, "url": url(each.episode)}
+        for letter, each in zip("AB", usability.comparisons, strict=True)
     ]
     return {
         "visit": usability.visit,

@@ -78,6 +78,7 @@ def wanderer(request):
         [
             {"action": "go_back"},
             {"action": "reload"},
+            {"action": "wait", "seconds": 10},
             {"action": "scroll", "direction": "down"},
             {"action": "press", "text": "Enter"},
             {"action": "resize", "width": chance.choice([400, 2048])},

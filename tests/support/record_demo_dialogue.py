@@ -3,11 +3,14 @@
 python -m tests.support.record_demo_dialogue
 """
 
+import io
 import json
 import re
 import shutil
 import tempfile
 from pathlib import Path
+
+from PIL import Image
 
 from anchorboard.demo.dialogue.output import output_files
 from anchorboard.demo.dialogue.recording import RECORDING, RecordedEpisode, RecordedRun, Recording, keep
@@ -86,6 +89,16 @@ def judge_entrant(entrant, episodes):
         return report, {path.name: path.read_bytes() for path in sorted(evidence.iterdir())}, breakages
 
 
+def smaller(files):
+    """The recording ships in the wheel, and only people look at its pictures."""
+
+    def squeezed(picture):
+        Image.open(io.BytesIO(picture)).save(buffer := io.BytesIO(), "JPEG", quality=50, optimize=True)
+        return buffer.getvalue()
+
+    return {name: squeezed(content) if name.endswith(".jpg") else content for name, content in files.items()}
+
+
 def main():
     kept = {}
     stores = {entrant: Episodes(kept) for entrant in ENTRANTS}
@@ -93,10 +106,12 @@ def main():
     shutil.rmtree(RECORDING, ignore_errors=True)
     RECORDING.mkdir()
     runs = {
-        entrant: RecordedRun(report, keep(evidence), breakages, sorted(stores[entrant].used))
+        entrant: RecordedRun(report, keep(smaller(evidence)), breakages, sorted(stores[entrant].used))
         for entrant, (report, evidence, breakages) in judged.items()
     }
-    episodes = {key: RecordedEpisode(outcome.decode(), keep(files)) for key, (outcome, files) in sorted(kept.items())}
+    episodes = {
+        key: RecordedEpisode(outcome.decode(), keep(smaller(files))) for key, (outcome, files) in sorted(kept.items())
+    }
     Recording(RULES_VERSION, runs, episodes).write()
 
 

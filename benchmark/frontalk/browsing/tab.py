@@ -82,7 +82,7 @@ class SiteTab(Tab):
         """Lets no time pass, so that the film of a page starts with its first instant."""
         await self._advance(0)
 
-    async def film(self, until_ms: int = FRAME_MS[-1]) -> View:
+    async def film(self, until_ms: int) -> View:
         """Lets time pass after an action. An instant is captured only if something may change before the next."""
         instants = (*FRAME_MS[:-1], until_ms)
         frames: list[bytes | None] = []

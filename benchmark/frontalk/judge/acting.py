@@ -7,7 +7,7 @@ from playwright.async_api import Error
 from benchmark.browser.tab import DocumentReplaced
 from benchmark.frontalk import placeholders
 from benchmark.frontalk.browsing.tab import SiteTab
-from benchmark.frontalk.browsing.view import WINDOW_HEIGHT, Element, View
+from benchmark.frontalk.browsing.view import FRAME_MS, WINDOW_HEIGHT, Element, View
 from benchmark.frontalk.judge.actions import Action, Unusable
 from benchmark.frontalk.judge.pictures import SHOWN_SCALE
 
@@ -43,7 +43,8 @@ async def act(tab: SiteTab, action: Action, view: View) -> View:
             await _act_on_window(tab, action)
         else:
             await _act_on_element(tab, action, action.element, element_of(view, action.element))
-    return await tab.film()
+    waited_ms = round(1000 * (action.seconds or 0)) if action.action == "wait" else 0
+    return await tab.film(max(waited_ms, FRAME_MS[-1]))
 
 
 async def _act_on_window(tab: SiteTab, action: Action) -> None:

@@ -21,6 +21,7 @@ NEEDS = {
     "drag": ("element", "to"),
     "reload": (),
     "resize": ("width",),
+    "wait": ("seconds",),
     "view_raw": ("screenshot",),
     "compare": ("element", "screenshot", "other_screenshot"),
     "view_animation": ("screenshot",),
@@ -46,6 +47,7 @@ class Action(Struct, frozen=True, omit_defaults=True, kw_only=True):
     files: Annotated[list[str], Meta(min_length=1, max_length=10)] | None = None
     to: Annotated[list[float], Meta(min_length=2, max_length=2)] | None = None
     width: Annotated[int, Meta(ge=320, le=2048)] | None = None
+    seconds: Annotated[float, Meta(ge=0, le=60)] | None = None
     dialog: Literal["accept", "dismiss"] = "accept"
     dialog_text: str = ""
     screenshot: int | None = None

@@ -48,6 +48,7 @@ _ACTIONS = {
     "drag": '"element", "to": [x, y] in the pixels of the screenshot.',
     "reload": "Loads the page again.",
     "resize": '"width": of the window, 320 to 2048. It starts at 2048; screenshots are half size.',
+    "wait": '"seconds": 4 to 60. Any other action lets 3.6 seconds pass on the page, and none pass while you think.',
     "view_raw": '"screenshot": its number. Shows it at full size, without our boxes.',
     "compare": '"element", "screenshot", "other_screenshot". Shows that element of the first one as it is in both.',
     "view_animation": '"screenshot". Shows nine frames from the action before it. With "element", just that part.',

@@ -47,7 +47,7 @@ async function draw() {
   if (!plot) return;
   const { data, layout } = JSON.parse(document.getElementById("figure").textContent);
   // Rows of long names need room; on a phone they scroll sideways.
-  plot.classList.toggle("broad", data[0].type !== "scatter");
+  plot.classList.toggle("broad", data[0].type !== "scatter" && !(data[0].z?.[0].length <= 2));
   await loadPlotly(plot.dataset.plotly);
   const template = theme();
   drawnWidth = innerWidth;

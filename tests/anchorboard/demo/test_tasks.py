@@ -57,4 +57,8 @@ def test_the_annotations_are_those_declared(task):
 
 def test_the_demo_is_small():
     files = (file for file in TASKS_DIR.parent.rglob("*") if file.is_file() and file.suffix != ".pyc")
-    assert sum(file.stat().st_size for file in files) < 1_500_000
+    sizes = {file: file.stat().st_size for file in files}
+    recorded = sum(size for file, size in sizes.items() if file.parent.name == "recorded")
+    assert sum(sizes.values()) - recorded < 1_500_000
+    # A screenshot for each step of the judge's.
+    assert recorded < 1_200_000

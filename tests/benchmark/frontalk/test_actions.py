@@ -202,9 +202,7 @@ def test_a_click_starts_a_player_and_the_film_shows_it_playing(play, page, contr
 
 
 def test_a_site_may_copy_to_the_clipboard(play):
-    button = (
-        """<button onclick="navigator.clipboard.writeText('A').then(() => say('Copied'), say)">Copy</button>"""
-    )
+    button = """<button onclick="navigator.clipboard.writeText('A').then(() => say('Copied'), say)">Copy</button>"""
     assert '"Copied"' in play(button + SAY, click("Copy")).text()
 
 
@@ -268,6 +266,12 @@ def test_time_passes_by_the_protocols_clock_and_goes_on_across_pages(play):
         setInterval(() => say(Math.round((new Date() - start) / 1000)), 100)</script>"""
     played = play({"index.html": clock, "next.html": clock}, {"action": "hover", "element": 0}, click("Next"))
     assert [played.text(call).split("[0] ")[1].split()[0] for call in range(3)] == ['"11"', '"14"', '"18"']
+
+
+def test_wait_lets_a_slow_timer_run(play):
+    late = "<script>setTimeout(() => say('early'), 40_000); setTimeout(() => say('late'), 42_000)</script>"
+    played = play(SAY + late, {"action": "wait", "seconds": 30}, {"action": "wait", "seconds": 0})
+    assert [played.text(call).split()[-1] for call in range(3)] == ['"nothing"', '"early"', '"late"']
 
 
 def test_a_splash_page_modules_fetches_and_chained_animations_all_finish(play):

@@ -25,6 +25,19 @@ def test_the_same_dialogues_make_the_same_suite_however_they_are_saved(tmp_path,
     assert read_dataset(write_dataset(tmp_path / "other", [SHOP])).checksum != clean.checksum
 
 
+@pytest.mark.parametrize(
+    ("purpose", "title"),
+    [
+        ("The broader website serves as a shop for hats.", "A shop for hats."),
+        ("The website, Hats, sells hats.", "Hats sells hats."),
+        ("Hats, " * 20, "Hats, " * 10 + "Hats…"),
+        ("\0", "shop.html"),
+    ],
+)
+def test_a_title_is_the_gist_of_the_purpose(tmp_path, purpose, title):
+    assert read_dataset(write_dataset(tmp_path, [SHOP | {"summary": {"purpose": purpose}}])).tasks[0].title == title
+
+
 def test_other_files_are_no_dataset(tmp_path):
     write_lines(tmp_path / "data.jsonl", [{"type": "log", "text": json.dumps(SHOP)}])
     assert read_dataset(tmp_path) is None

@@ -120,6 +120,12 @@ def test_result_files_past_their_limit_are_refused(judged):
         runs_in(judged)
 
 
+def test_a_message_with_an_unknown_role_is_named(output):
+    write_lines(output / "messages.jsonl", [["shop.html", {"role": "User", "content": "A shop, please."}]])
+    with pytest.raises(BadInput, match=r"Line 1 of messages\.jsonl"):
+        runs_in(output)
+
+
 def test_two_outputs_of_one_condition_are_two_rounds(output):
     shutil.copytree(output, output.with_name("second"))
     assert [run.round for run in runs_in(output.parent)] == [1, 1, 2, 2]
