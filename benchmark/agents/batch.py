@@ -159,7 +159,7 @@ def _check(options: Options) -> None:
     if options.rounds > MOST_ROUNDS:
         raise BadInput(f"The limit is {MOST_ROUNDS} rounds.")
     if options.preload and options.variant[:2] not in ("c1", "c3"):
-        raise BadInput(f"{options.variant} has no scaffold. Leave out --preload, or use --variant c3 or c1/pick_A.")
+        raise BadInput(f"{options.variant} has no scaffold. Leave out --preload, or use --variant c1/pick_A.")
     check_endpoint(options.api_base)
     if options.engine and not (options.engine.startswith("unix:///") or is_address(options.engine, "tcp")):
         raise BadInput(f"--engine must look like tcp://HOST:PORT or unix:///PATH, not “{options.engine}”.")

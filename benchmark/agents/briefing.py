@@ -61,7 +61,7 @@ class Briefing:
             "whatever the description says. Publish no other port.",
             f"The app will be opened at `http://localhost:{options.port}`, so the back end's CORS must allow that.",
             f"The Compose project is `{project}`. COMPOSE_PROJECT_NAME, FRONTEND_PORT and BACKEND_PORT are set.",
-            "Let Compose name the containers, volumes and networks. `docker compose up --build` must be all it takes.",
+            "A Compose file must need nothing but `docker compose up --build`, and set no `container_name`.",
             _engine_fact(options),
             *(["Use the skills that are installed for you wherever they help."] if options.skill else []),
         ]

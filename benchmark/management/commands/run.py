@@ -22,6 +22,7 @@ from benchmark.models import Suite, Task
 # After those of `submit`.
 UNFINISHED = 5
 INGEST_VISTA = "`anchorboard ingest https://github.com/kaboider/VISTA_Bench` loads VISTA's."
+INGEST_FRONTALK = "`anchorboard ingest https://github.com/shirley-wu/frontalk` loads FronTalk's."
 # A folder, and its files in the parts that can be submitted alone.
 Made = tuple[Path, list[list[Path]]]
 
@@ -61,13 +62,15 @@ class Command(SiteCommand):
         except PlatformFault as fault:
             raise CommandError(fault, returncode=UNFINISHED) from fault
         except KeyboardInterrupt as stop:
-            resume = RESUME if options["benchmark"] == "vista" else "The same command goes on from here."
-            raise CommandError(f"Stopped. {resume}", returncode=UNFINISHED) from stop
+            raise _stopped(options) from stop
         finally:
             signal.signal(signal.SIGTERM, before)
         self.stdout.write(str(folder))
-        if site:
-            self._submit(site, folder, parts, submit.fields_of(options))
+        try:
+            if site:
+                self._submit(site, folder, parts, submit.fields_of(options))
+        except KeyboardInterrupt as stop:
+            raise _stopped(options) from stop
 
     def _submit(self, site: submit.Site, folder: Path, parts: list[list[Path]], details: dict[str, str]) -> None:
         sent = packing.Sent(folder, site.url)
@@ -84,6 +87,11 @@ class Command(SiteCommand):
         self.stdout.write(site.url + submission["path"])
         self.stdout.flush()
         submit.follow(site, submission, self.stdout)
+
+
+def _stopped(options: dict[str, Any]) -> CommandError:
+    resume = RESUME if options["benchmark"] == "vista" else "Run the same command to go on."
+    return CommandError(f"Stopped. {resume}", returncode=UNFINISHED)
 
 
 def _vista(given: dict[str, Any]) -> Made:
@@ -117,6 +125,8 @@ def _vista_tasks(names: list[str], slug: str | None) -> list[Task]:
 def _frontalk(options: dict[str, Any]) -> Made:
     suite = Suite.objects.filter(benchmark="frontalk").order_by("is_demo", "-pk").first()
     ingested = [task.read_definition() for task in suite.tasks.all()] if suite else []
+    if suite and suite.is_demo and not options["data"]:
+        print(f"Note: only the demo's dialogue is here. {INGEST_FRONTALK}", file=sys.stderr)
     folder = frontalk.run(options, ingested, settings.BROWSER)
     files = (file for file in packing.files_under(folder) if file != folder / packing.SENT_FILE)
     return folder, [[file for file in files if frontalk.is_submitted(file.relative_to(folder))]]

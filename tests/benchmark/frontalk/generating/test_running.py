@@ -101,7 +101,7 @@ def test_a_killed_command_goes_on_and_repeats_only_the_calls_in_flight(shop, tmp
             process.send_signal(how)
             errors = process.communicate(timeout=60)[1]
             released.set()
-    assert "Traceback" not in errors
+    assert "Traceback" not in errors and (how == signal.SIGKILL or "Run the same command to go on." in errors)
     # Each interrupted call may have cost ten cents.
     with pytest.raises(PlatformFault, match="budget"):
         scripted_dialogues.run(*arguments, "--budget", 0.25)
