@@ -31,6 +31,9 @@ install_packages() {
 }
 
 need_browser() {
+  # Playwright's driver links to it, and a minimal system lacks it.
+  [ "$(uname)" = Darwin ] || compgen -G '/usr/lib*/libatomic.so.1' >/dev/null || compgen -G '/usr/lib/*/libatomic.so.1' >/dev/null ||
+    install_packages libatomic libatomic1 libatomic gcc-libs ""
   has chromium-headless-shell chrome-headless-shell chromium chromium-browser google-chrome && return
   [ -n "${ANCHORBOARD_CHROMIUM:-}" ] || [ -d /Applications/Chromium.app ] || [ -d "/Applications/Google Chrome.app" ] && return
   # Only Debian packages the headless shell, which is the faster one.

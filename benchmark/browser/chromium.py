@@ -36,7 +36,7 @@ def find_chromium(configured: str = "") -> str:
     raise PlatformFault(
         f"There is no browser at {configured} (ANCHORBOARD_CHROMIUM)."
         if configured
-        else "Chromium is not installed. On Debian: apt-get install chromium-headless-shell"
+        else "Chromium is not installed. On Debian: apt-get install chromium-headless-shell chromium-sandbox libatomic1"
     )
 
 
