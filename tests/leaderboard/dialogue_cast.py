@@ -28,7 +28,9 @@ def make_dialogues(sizes=(1, 1, 1, 1, 3), turn_count=4, **fields):
             )
             for turn in range(turn_count)
         ]
-        dialogue = Dialogue(f"{position}.html", Summary(f"Purpose {position}"), turns)
+        dialogue = Dialogue(
+            f"{position}.html", Summary(f"Purpose {position} of a site, in words too many for a phone"), turns
+        )
         Task.objects.create(
             suite=suite,
             name=dialogue.id,
