@@ -3,7 +3,6 @@
 python -m tests.speed.measure_judge speed FRONTALK [--peer 'COMMAND']
 python -m tests.speed.measure_judge overlap FRONTALK
 python -m tests.speed.measure_judge sweep FRONTALK
-python -m tests.speed.measure_judge zip FRONTALK
 
 FRONTALK is a checkout of shirley-wu/frontalk. COMMAND is given the scripted model's port and the sites' folders. It
 prints a line when its imports are done, and then judges one test on each site.
@@ -11,9 +10,7 @@ prints a line when its imports are done, and then judges one test on each site.
 
 import argparse
 import asyncio
-import base64
 import ctypes
-import io
 import json
 import os
 import random
@@ -24,7 +21,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import zipfile
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -154,67 +150,14 @@ def timed(name, command, tests, samples_memory=False):
     return wall / tests, cpu / tests
 
 
-def full_size_zip(checkout, folder, is_visual, has_traces):
-    """100 dialogues of 10 turns, made of the reference sites, with every result file."""
-    chance, lines = random.Random(0), {}
-    with zipfile.ZipFile(folder / "run.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for dialogue in map(json.loads, (checkout / "data.jsonl").read_text().splitlines()):
-            name = dialogue["id"]
-            site = [file for file in (checkout / "outputs_comparison_ref" / name).iterdir() if file.is_file()]
-            lines.setdefault("t.9/usability_comparison_results.gpt-4o.jsonl", []).append([name, 1, 0.5])
-            for turn, case in enumerate(dialogue["cases"]):
-                for file in site:
-                    archive.write(file, f"run/t.{turn}/{name}/{file.name}")
-                said = case["instructions"]
-                if is_visual:
-                    archive.writestr(f"run/draw/{name}/{turn}.png", drawing := chance.randbytes(150_000))
-                    url = "data:image/png;base64," + base64.b64encode(drawing).decode()
-                    said = [{"type": "image_url", "image_url": {"url": url}}]
-                for role, content in (("user", said), ("assistant", site[0].read_text(errors="replace") * 3)):
-                    lines.setdefault("messages.jsonl", []).append([name, {"role": role, "content": content}])
-                for number, site_turn in ((n, t) for n in range(len(case["test_conditions"])) for t in {turn, 9}):
-                    verdict = [name, [turn, number, chance.randrange(2)]]
-                    lines.setdefault(f"t.{site_turn}/evaluation_results.gpt-4o.jsonl", []).append(verdict)
-                    for trace in range(22 if has_traces else 0):
-                        archive.writestr(
-                            f"run/t.{site_turn}/{name}/evaluation_tmpdir/j/{turn}-{number}/{trace}.png", "x"
-                        )
-        for path, rows in lines.items():
-            archive.writestr(f"run/{path}", "".join(json.dumps(row) + "\n" for row in rows))
-        return folder / "run.zip", len(archive.namelist())
-
-
-def time_zips(checkout):
-    import django
-
-    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-    django.setup()
-    from django.core.management import call_command
-
-    from benchmark.intake.checks import check_zip
-
-    call_command("ingest", str(checkout / "data.jsonl"), stdout=io.StringIO())
-    for name, *traits in (("textual", False, False), ("visual", True, False), ("textual, with traces", False, True)):
-        with tempfile.TemporaryDirectory() as folder:
-            path, files = full_size_zip(checkout, Path(folder), *traits)
-            started = time.perf_counter()
-            with path.open("rb") as file:
-                findings = check_zip(file, path.name)
-            assert len(findings.runs) == 100, findings.problems
-            assert findings.self_reported
-            print(f"{time.perf_counter() - started:5.2f} s  {name}: {files:,} files, {path.stat().st_size >> 20} MB")
-
-
 def main():
     if sys.argv[1:2] == ["judge"]:
         return judge(*sys.argv[2:])
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=["speed", "overlap", "sweep", "zip"])
+    parser.add_argument("what", choices=["speed", "overlap", "sweep"])
     parser.add_argument("checkout", type=Path)
     parser.add_argument("--peer")
     options = parser.parse_args()
-    if options.what == "zip":
-        return time_zips(options.checkout)
     # Chromium's helpers outlive their parent, and their CPU time is counted only by whoever waits for them.
     ctypes.CDLL(None).prctl(ADOPT_ORPHANS, 1)
     is_sweep = options.what == "sweep"
