@@ -19,7 +19,7 @@ from benchmark.sandbox.compose.files import WorkspaceFiles
 from benchmark.sandbox.compose.policy import read_project
 from benchmark.sandbox.compose.ports import app_ports
 from benchmark.sandbox.compose.rewrite import compose_file
-from benchmark.sandbox.engine import JOB_LABEL, PROJECT_LABEL, SITE_LABEL, connect, site_id
+from benchmark.sandbox.engine import JOB_LABEL, PROJECT_LABEL, SITE_LABEL, check_runtimes, connect, site_id
 from benchmark.sandbox.firewall import create_fenced_network
 from benchmark.sandbox.options import DockerOptions
 from benchmark.sandbox.services import Services
@@ -38,6 +38,7 @@ def serve_compose(
     name = f"anchorboard-{secrets.token_hex(6)}"
     labels = {SITE_LABEL: site_id(options), JOB_LABEL: job, PROJECT_LABEL: name}
     with connect(options) as engine, ExitStack() as stack:
+        check_runtimes(engine, options)
         cache = ImageCache(engine, options)
         cache.check_registries(project.images)
         ports = {port: stack.enter_context(_reserved_port()) for port in project.publishers}

@@ -30,6 +30,9 @@ PLUGIN_FOLDERS = (
     "/usr/lib/docker/cli-plugins",
     "/usr/libexec/docker/cli-plugins",
 )
+# Without these, services cannot find each other by name, and what a build step writes is lost. Both look like
+# the app's fault.
+GVISOR_FLAGS = ("--network=host", "--overlay2=none")
 NO_ENGINE = "No Docker engine is set. Name one in ANCHORBOARD_DOCKER_HOST, such as unix:///var/run/docker.sock."
 
 
@@ -63,14 +66,22 @@ def connect(options: DockerOptions, timeout: int = 120) -> Iterator[docker.APICl
         ) from error
 
 
+def check_runtimes(engine: docker.APIClient, options: DockerOptions) -> None:
+    """Builds get the engine's default runtime, and services the one that is set."""
+    info = engine.info()
+    for name in filter(None, (info["DefaultRuntime"], options.runtime)):
+        if (runtime := info["Runtimes"].get(name)) is None:
+            raise PlatformFault(f"The Docker engine has no runtime “{name}”. It has {', '.join(info['Runtimes'])}.")
+        if "runsc" in f"{name} {runtime.get('path')}" and not set(GVISOR_FLAGS) <= set(runtime.get("runtimeArgs", ())):
+            raise PlatformFault(f"The runtime “{name}” needs {' and '.join(GVISOR_FLAGS)} among its runtimeArgs.")
+
+
 def engine_problem(options: DockerOptions) -> str:
     """Why Compose projects cannot be started here; empty if they can."""
     try:
         with connect(options, timeout=5) as engine:
-            runtimes = engine.info()["Runtimes"]
+            check_runtimes(engine, options)
         find_compose(options)
     except PlatformFault as fault:
         return str(fault)
-    if options.runtime and options.runtime not in runtimes:
-        return f"The Docker engine has no runtime “{options.runtime}”. It has {', '.join(runtimes)}."
     return ""

@@ -22,7 +22,6 @@ from benchmark.sandbox.options import DockerOptions
 
 IMAGE = f"{OUR_IMAGES}/firewall:1"
 DOCKERFILE = b"FROM alpine:3\nRUN apk add --no-cache nftables\n"
-NO_NAMES = "Names do not resolve under this runtime. Give runsc the argument --network=host."
 # nftables cannot compare two interfaces, so each packet puts its own pair in a set and is then looked up there.
 RULES = """
 table inet anchorboard_{prefix}
@@ -84,10 +83,6 @@ def create_fenced_network(
     _run(engine, f"cat > /tmp/rules <<'END'\n{rules}\nEND\nnft -f /tmp/rules", labels, "host")
     bridge = {"com.docker.network.bridge.name": prefix + secrets.token_hex(4)}
     engine.create_network(name, "bridge", bridge, labels=dict(labels), enable_ipv6=False)
-    if (runtime := options.runtime or engine.info()["DefaultRuntime"]) != "runc":
-        # Under gVisor's own network stack no service finds another by name, which would look like the app's fault.
-        script = f"nslookup -type=a $(hostname). > /dev/null || {{ echo '{NO_NAMES}'; false; }}"
-        _run(engine, script, labels, name, runtime)
 
 
 def _allowing(entry: str) -> Iterator[str]:
@@ -110,14 +105,14 @@ def _ensure_image(engine: docker.APIClient) -> None:
             raise PlatformFault(f"The firewall's image, {IMAGE}, could not be built: {event['error']}")
 
 
-def _run(engine: docker.APIClient, script: str, labels: Mapping[str, str], network: str, runtime: str = "runc") -> str:
-    """The engine's default runtime may be a sandbox, whose firewall is not the machine's."""
+def _run(engine: docker.APIClient, script: str, labels: Mapping[str, str], network: str) -> str:
     rights = engine.create_host_config(
         network_mode=network,
         userns_mode="host",
         cap_drop=["ALL"],
         cap_add=["NET_ADMIN"] if network == "host" else [],
-        runtime=runtime,
+        # The engine's default runtime may be a sandbox, whose firewall is not the machine's.
+        runtime="runc",
         log_config=LogConfig(type="json-file"),
     )
     container = engine.create_container(IMAGE, ["sh", "-c", script], labels=dict(labels), host_config=rights)["Id"]

@@ -14,12 +14,14 @@ from pathlib import Path
 import docker
 import pytest
 
-from benchmark.sandbox.engine import find_compose
+from benchmark.sandbox.engine import GVISOR_FLAGS, find_compose
 from benchmark.sandbox.options import DockerOptions
 from tests.support.servers import eventually, short_folder
 
 BUSYBOX = "busybox:latest"
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+# The path of a gVisor to test with. Debian 12's is too old: its sockets fail now and then.
+RUNSC = os.environ.get("TEST_RUNSC")
 CLONE_NEWNET = 0x40000000
 
 
@@ -49,8 +51,8 @@ class Engine:
             "shutdown-timeout": 1,
             "runtimes": {
                 "other": {"path": "runc"},
-                "gvisor": {"path": "runsc", "runtimeArgs": ["--network=host"]},
-                "gvisor-with-its-own-stack": {"path": "runsc"},
+                "gvisor": {"path": RUNSC or "runsc", "runtimeArgs": GVISOR_FLAGS},
+                "gvisor-as-it-comes": {"path": "runsc"},
             },
         }
         (self.folder / "daemon.json").write_text(json.dumps(settings))

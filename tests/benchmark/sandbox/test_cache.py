@@ -40,6 +40,9 @@ def registry(in_engine):
     blobs = {described("", blob)["digest"]: blob for blob in (config, packed)}
 
     class Handler(BaseHTTPRequestHandler):
+        # An engine that tries TLS first turns to plain HTTP only when it is answered with a status line.
+        default_request_version = "HTTP/1.0"
+
         def do_GET(self):
             status = 503 if "/down/" in self.path else 200 if "/data/" in self.path or self.path == "/v2/" else 404
             answer = manifest if status == 200 else {"errors": [{"code": "MANIFEST_UNKNOWN"}]}
@@ -48,7 +51,9 @@ def registry(in_engine):
             self.send_header("Content-Type", manifest["mediaType"] if status == 200 else "application/json")
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.write(body if self.command == "GET" else b"")
+
+        do_HEAD = do_GET
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()

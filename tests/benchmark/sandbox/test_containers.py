@@ -1,5 +1,4 @@
 import json
-import os
 
 import pytest
 
@@ -8,7 +7,7 @@ from benchmark.sandbox.engine import PROJECT_LABEL, engine_problem
 from benchmark.sandbox.start import start_app
 from benchmark.sandbox.sweep import sweep
 from tests.support.compose_app import NOTES_APP, SERVE, WEB, built, fetch, project
-from tests.support.engine import BUSYBOX, private_engine
+from tests.support.engine import BUSYBOX, RUNSC, private_engine
 from tests.support.scoring import write_files
 from tests.support.servers import eventually
 
@@ -51,12 +50,17 @@ def test_services_run_within_limits_on_loopback_and_under_no_name_of_their_own(s
     assert in_engine.client.images.get("alpine:3").id == tagged
 
 
-@pytest.mark.skipif(not os.environ.get("ANCHORBOARD_TEST_GVISOR"), reason="set ANCHORBOARD_TEST_GVISOR; needs runsc")
-def test_an_app_runs_under_gvisor_unless_its_services_could_not_find_each_other(start, in_engine):
+@pytest.mark.skipif(not RUNSC, reason="TEST_RUNSC names no gVisor")
+def test_an_app_runs_under_gvisor(start, in_engine):
     with start(NOTES_APP, runtime="gvisor") as app:
         assert fetch(app, "/cgi-bin/session?admin@test.com:Admin1234!", app.backend_urls[0]).strip()
         assert b"gVisor" in containers(in_engine)["backend"].exec_run("dmesg").output
-    with pytest.raises(PlatformFault), start(NOTES_APP, runtime="gvisor-with-its-own-stack"):
+
+
+def test_a_gvisor_under_which_apps_would_look_broken_starts_none(start, in_engine):
+    assert engine_problem(in_engine.options(runtime="gvisor")) == ""
+    assert "needs --network=host and --overlay2=none" in engine_problem(in_engine.options(runtime="gvisor-as-it-comes"))
+    with pytest.raises(PlatformFault, match="runtimeArgs"), start(NOTES_APP, runtime="gvisor-as-it-comes"):
         pass
 
 
