@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from importlib.metadata import version
 
@@ -18,8 +19,12 @@ def main() -> None:
         case arguments:
             from django.core.management import execute_from_command_line
 
-            load_django()
-            execute_from_command_line(["anchorboard", *arguments])
+            try:
+                load_django()
+                execute_from_command_line(["anchorboard", *arguments])
+            except KeyboardInterrupt:
+                print("\nStopped.", file=sys.stderr)
+                sys.exit(128 + signal.SIGINT)
 
 
 def load_django() -> None:

@@ -1,6 +1,7 @@
 """The real `serve`: gunicorn, Redis, the worker and Chromium."""
 
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -138,6 +139,19 @@ def test_the_submit_command_and_its_exit_codes(small_site, tmp_path):
             done = submit("--wait", "--publish", "--effort=High")
         assert (done.returncode, "1_notes  score 0.500" in done.stdout) == (0, True)
         assert requests.get(f"{site.url}/api/submissions/3").json()["name"] == runs.name
+
+
+def test_ctrl_c_ends_a_command_without_a_traceback(home):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        arguments = ["submit", __file__, f"--server=http://127.0.0.1:{silent.getsockname()[1]}"]
+        environment = Site(home, ANCHORBOARD_TOKEN="any").environment
+        # A shell starts a background job with SIGINT ignored, and its children inherit that.
+        line = ["env", "--default-signal=INT", *COMMAND, *arguments]
+        command = subprocess.Popen(line, env=environment, stderr=subprocess.PIPE, text=True)
+        silent.settimeout(60)
+        with silent.accept()[0]:
+            command.send_signal(signal.SIGINT)
+            assert (command.communicate(timeout=60)[1].strip(), command.returncode) == ("Stopped.", 130)
 
 
 def peak_megabytes(process):
