@@ -28,6 +28,12 @@ def test_a_row_without_task_scores_gets_no_interval_and_no_verdict(published, co
     assert comparison.verdict.startswith("Grok 4.6 leads fable-5 by 0.019, but they share too few")
 
 
+def test_a_row_that_waits_for_its_score_is_not_compared_unasked(published, suite, compare):
+    enter(suite, "Waiting", ["queued"])
+    comparison = compare().context["comparison"]
+    assert (comparison.first.entrant.model, comparison.second.entrant.model) == ("Grok 4.6", "GPT-5.6-sol")
+
+
 def test_a_clear_gap_names_the_leader_whichever_side_it_is_on(suite, compare):
     enter(suite, "Weak", [0.1, 0.2, 0.1, 0.2, 0.1])
     enter(suite, "Strong", [0.9, 0.8, 0.9, 0.8, 0.9])
