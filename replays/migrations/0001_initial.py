@@ -41,6 +41,8 @@ class Migration(migrations.Migration):
                 ('work_counts', models.JSONField(blank=True, default=dict)),
                 ('notes', models.JSONField(blank=True, default=list)),
                 ('folder', models.CharField(blank=True, max_length=100)),
+                ('heartbeat_at', models.DateTimeField(blank=True, null=True)),
+                ('log_bytes', models.BigIntegerField(default=0)),
                 ('owner', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL)),
             ],
             options={
