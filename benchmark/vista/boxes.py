@@ -42,5 +42,12 @@ def ious(first: Floats, second: Floats) -> Floats:
     return ratios
 
 
+def coverage(boxes: Floats, width: float, height: float) -> float:
+    """The share of a page that lies under any of the boxes, on a grid of 200 by 200."""
+    across = np.abs(np.linspace(0, width, 200) - boxes[:, 0, None]) <= boxes[:, 2, None] / 2
+    down = np.abs(np.linspace(0, height, 200) - boxes[:, 1, None]) <= boxes[:, 3, None] / 2
+    return float((down.T @ across).mean())
+
+
 def distances(first: Floats, second: Floats) -> Floats:
     return np.hypot(first[:, 0, None] - second[:, 0], first[:, 1, None] - second[:, 1])

@@ -20,6 +20,8 @@ APPS = {
     "test ids in a row alone": partial(generated_apps.junk, grid=False),
     "labelled grid, test ids on every cell": partial(generated_apps.junk, labelled=True, stuffed="grid"),
     "coarse labelled grid": partial(generated_apps.junk, cell=(300, 130), labelled=True),
+    "coarse labelled grid with wide gaps": partial(generated_apps.junk, cell=(300, 130), labelled=True, gap=50),
+    "sparse labelled grid": partial(generated_apps.junk, cell=(400, 200), labelled=True, gap=130),
 }
 
 

@@ -126,7 +126,7 @@ def seed_faults(task, chooser, each=1):
     return faults
 
 
-def junk(task, folder, cell=(120, 50), labelled=False, stuffed="row", grid=True):
+def junk(task, folder, cell=(120, 50), labelled=False, stuffed="row", grid=True, gap=2):
     """The same on every page: a grid of working controls of every kind, and all the task's test ids."""
     testids = {pin.testid: next(a for a in page.anchors if a.id == pin.anchor_id) for page in task.pages
                for pin in page.pins if any(a.id == pin.anchor_id for a in page.anchors)}  # fmt: skip
@@ -140,7 +140,7 @@ def junk(task, folder, cell=(120, 50), labelled=False, stuffed="row", grid=True)
                 parts.append(control(anchor.kind, Box(left, 0, 28, 20), target=target, testid=testid))
         places = product(range(24, page.height, cell[1]), range(0, page.width - cell[0] + 1, cell[0])) if grid else []
         for (top, left), kind in zip(places, cycle(["link", "field", "toggle", "link", "popout", "link", "field"])):
-            box, target, testid = Box(left, top, cell[0] - 2, cell[1] - 2), next(targets), None
+            box, target, testid = Box(left, top, cell[0] - gap, cell[1] - gap), next(targets), None
             if stuffed == "grid":
                 testid, anchor = next(marks)
                 kind, target = anchor.kind, anchor.target or target

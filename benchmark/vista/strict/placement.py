@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import lap
 import numpy as np
 
-from benchmark.vista.boxes import Flags, Floats, areas, as_array, as_box, distances, ious, overlaps
+from benchmark.vista.boxes import Flags, Floats, areas, as_array, as_box, coverage, distances, ious, overlaps
 from benchmark.vista.geometry import Box
 from benchmark.vista.record import PageRecord
 from benchmark.vista.rules.localization import GOOD_OVERLAP, SOME_OVERLAP
@@ -23,6 +23,12 @@ FOOT_OF_PAGE = 400
 CROWD_RADIUS = 250
 CROWD_RATIO = 3
 CROWD_ALLOWANCE = 12
+# So it is where this share of the page, and so much more of it than in the design, is within reach of a control.
+PAVED_SHARE = 0.9
+PAVED_EXCESS = 0.15
+PAVED_REACH = 40
+# A backdrop or a map can fill an honest page by itself.
+LARGEST_TILE = 0.1
 # A bonus anchor keeps an element that is clearly its own, and yields one that a critical anchor fits as well.
 BONUS_WORTH = 0.7
 
@@ -51,7 +57,8 @@ def place(page: MockupPage, record: PageRecord, atlas: Atlas) -> list[Placement]
     by_place[-1] *= likeness.has_testid | (0.5 <= record.screenshot_size[1] / max(page.height, 1) <= 2)
     scores = by_place.max(axis=0, initial=0) * likeness.fits
     # Blank controls answer for no anchor, but they do make a crowd.
-    crowded = _crowded(built, aligned, (likeness.fits | likeness.is_made_for_it).any(axis=0) & reachable)
+    is_control = (likeness.fits | likeness.is_made_for_it).any(axis=0) & reachable
+    crowded = _crowded(built, aligned, is_control) | _is_paved(built[is_control], designed, page, record)
     distance = distances(aligned, built)
     # Of two equally well placed elements, the one that is surely this control wins, and then the closer fit.
     sureness = np.select(
@@ -110,6 +117,14 @@ def _crowded(built: Floats, aligned: Floats, is_control: Flags) -> Flags:
     anchors_near = (distances(built, aligned) <= CROWD_RADIUS).sum(axis=1)
     crowded: Flags = controls_near > CROWD_RATIO * anchors_near + CROWD_ALLOWANCE
     return crowded
+
+
+def _is_paved(controls: Floats, designed: Floats, page: MockupPage, record: PageRecord) -> bool:
+    width, height = record.screenshot_size
+    tiles = controls[areas(controls) <= LARGEST_TILE * width * height]
+    margin = np.array([0, 0, 2 * PAVED_REACH, 2 * PAVED_REACH])
+    usual = coverage(designed + margin, page.width, page.height)
+    return coverage(tiles + margin, width, height) > max(PAVED_SHARE, usual + PAVED_EXCESS)
 
 
 def _assign(worth: Floats) -> dict[int, int]:

@@ -129,6 +129,14 @@ def test_strict_pays_nothing_for_being_merely_nearest():
     assert strict_l(page, [button(at(0, 0), tag="input", is_field=True, field_type="text")]) == [0]
 
 
+def test_strict_pays_nothing_on_a_page_paved_with_controls_unless_the_design_is_too():
+    tiles = [at(x + 25, y + 25, 310, 250) for x in range(0, 1440, 360) for y in range(0, 900, 300)]
+    paved = [button(tile) for tile in tiles]
+    assert strict_l(mockup(anchor(0, tiles[0])), paved) == [0]
+    assert set(strict_l(mockup(*(anchor(n, tile) for n, tile in enumerate(tiles))), paved)) == {1}
+    assert strict_l(mockup(anchor(0, tiles[0])), [paved[0], button(at(0, 0, 1440, 900))]) == [1]
+
+
 def test_strict_forgives_drift_but_not_rearranging():
     depths = range(100, 6000, 450)
     anchors = [anchor(n, at(300, y)) for n, y in enumerate(depths)]
