@@ -102,6 +102,9 @@ class Tab:
         if self._context is None or self._used_database or session.has_database:
             await self._open(session)
         else:
+            if "#" in url:
+                # Otherwise the old document could stay, and its router send the visit elsewhere.
+                await self.page.goto("about:blank", wait_until="commit")
             await self._devtools.send("Network.clearBrowserCookies")
             if session.state["cookies"]:
                 await self._context.add_cookies(cast(Any, session.state["cookies"]))
@@ -113,9 +116,6 @@ class Tab:
         arrival = await self._devtools.send("Page.navigate", {"url": url})
         if arrival.get("errorText", "net::ERR_HTTP_RESPONSE_CODE_FAILURE") != "net::ERR_HTTP_RESPONSE_CODE_FAILURE":
             raise Error(arrival["errorText"])
-        if "loaderId" not in arrival:
-            # Only the fragment differed, which keeps the old document.
-            await self.page.reload(wait_until="commit")
         self._world_id = None
         await self._devtools.send("Page.removeScriptToEvaluateOnNewDocument", restoring)
         await self.settle(LOAD_HORIZON_MS, loading=True)

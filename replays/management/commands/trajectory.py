@@ -74,7 +74,8 @@ class Command(BaseCommand):
             raise CommandError(f"There is no step {step}: the log has {len(replay.rows):,}.")
         states = replay.files_at(step or len(replay.rows))
         if not any(state.is_known for state in states):
-            raise CommandError("The log does not show the content of any file, so there is nothing to rebuild.")
+            so_far = f" up to step {step}" if step else ""
+            raise CommandError(f"The log shows no file's content{so_far}, so there is nothing to rebuild.")
         written = 0
         for path, text in replay.contents(states):
             try:

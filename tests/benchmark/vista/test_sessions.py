@@ -1,12 +1,13 @@
 """Signing in, finding pages, and probes that write to the back end."""
 
 import json
+from dataclasses import replace
 from itertools import count
 from urllib.parse import parse_qs
 
 import pytest
 
-from tests.support.scoring import SLOTS, back_end, behaviors, page, readme, score_app, task_of, write_files
+from tests.support.scoring import OFFLINE, SLOTS, back_end, behaviors, page, readme, score_app, task_of, write_files
 
 SINGLE_PAGE_APP = (
     SLOTS
@@ -55,6 +56,14 @@ def test_it_signs_in_and_sees_the_sign_in_page_as_a_stranger(tmp_path, store, ro
     assert report.login.startswith("Signed in with the form")
     assert [found.url for found in report.pages if has_readme] == (paths if has_readme else [])
     assert behaviors(report) == dict.fromkeys(["name", "logout", "archive", "search"], (1, 1))
+
+
+def test_the_router_of_a_signed_out_page_does_not_steer_the_next_visit(tmp_path):
+    task = task_of(page("1_Login", name="field"), page("2_Archive", search="field"))
+    app = SINGLE_PAGE_APP % {"store": "localStorage", "second_step": "", **HASH}
+    files = {"dist/index.html": app, "README.md": readme("/#/login", "/#/archive")}
+    report = score_app(task, write_files(tmp_path, files), browser=replace(OFFLINE, tabs=1))
+    assert behaviors(report) == {"name": (1, 1), "search": (1, 1)}
 
 
 class Notes:
