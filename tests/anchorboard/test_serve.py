@@ -13,6 +13,7 @@ import pytest
 import requests
 from playwright.sync_api import expect, sync_playwright
 
+from anchorboard.management.commands.serve import _listen
 from benchmark.browser.chromium import find_chromium
 from tests.support.samples import HALF_WORKING, run_files, write_tasks, zipped
 from tests.support.servers import COMMAND, Site, eventually, is_alive, short_folder
@@ -139,6 +140,13 @@ def test_the_submit_command_and_its_exit_codes(small_site, tmp_path):
             done = submit("--wait", "--publish", "--effort=High")
         assert (done.returncode, "1_notes  score 0.500" in done.stdout) == (0, True)
         assert requests.get(f"{site.url}/api/submissions/3").json()["name"] == runs.name
+
+
+def test_a_connection_made_before_the_web_server_is_up_does_not_hold_answers_back():
+    with _listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname()):
+        early, _ = listener.accept()
+        with early:
+            assert early.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_ctrl_c_ends_a_command_without_a_traceback(home):

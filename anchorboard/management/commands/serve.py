@@ -64,7 +64,10 @@ def _only_server() -> Iterator[None]:
 def _listen(host: str, port: int) -> socket.socket:
     """Opened here, so that a taken port is told at once and requests wait out a restart of the web server."""
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (")[0]
         raise BadInput(f"Cannot listen on {host}:{port}: {cause}. Choose another with --port.") from error
+    # Gunicorn sets this too, but a connection made while it starts would wait 40 ms on every answer for good.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
