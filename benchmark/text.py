@@ -1,3 +1,5 @@
+from urllib.parse import urlsplit
+
 from charset_normalizer import from_bytes
 
 
@@ -14,3 +16,11 @@ def storable(text: str) -> str:
 def as_text_cell(text: str) -> str:
     """For a CSV cell: a spreadsheet would run a text that starts like a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
+
+
+def is_address(url: str, *schemes: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in schemes and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False

@@ -21,8 +21,9 @@ from benchmark.agents.meta import SETTINGS, Meta
 from benchmark.agents.options import BUILTIN, Options
 from benchmark.agents.places import Venue
 from benchmark.faults import BadInput, PlatformFault
-from benchmark.llm.endpoints import check_endpoint, is_address
+from benchmark.llm.endpoints import check_endpoint
 from benchmark.out_folders import locked
+from benchmark.text import is_address
 
 ABANDONED = "abandoned"
 MOST_ROUNDS = 100

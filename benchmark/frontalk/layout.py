@@ -70,7 +70,7 @@ def find_runs(tree: FileTree, task_names: Collection[str], most: int | None = No
             continue
         summary = _read_summary(tree, folder)
         condition = summary.setting if summary else _condition(tree, folder, messages)
-        entrant = EntrantName(harness="AceCoder" if _is_acecoders(tree, folder) else "")
+        entrant = EntrantName(harness="AceCoder" if not summary and _is_acecoders(tree, folder) else "")
         rounds[condition] += 1
         for task in tasks:
             has_app = bool(sites_among(own_files(tree, folder.path, task)))

@@ -23,7 +23,7 @@ from benchmark.sandbox.engine import engine_problem
 from benchmark.sandbox.options import DockerOptions
 from benchmark.sandbox.sweep import sweep
 from benchmark.sandbox.workspace import kind_of_folder
-from benchmark.text import as_text_cell
+from benchmark.text import as_text_cell, is_address
 from benchmark.vista import dataset
 from benchmark.vista.eval_result import to_eval_result
 from benchmark.vista.evaluation import evaluate
@@ -140,13 +140,11 @@ def running_app(url: str, backend_urls: list[str], workspace: Path) -> RunningAp
 
 
 def _origin(url: str) -> str:
-    try:
-        parts = urlsplit(url if "://" in url else f"http://{url}")
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return f"{parts.scheme}://{parts.netloc.lower()}"
-    except ValueError:
-        pass
-    raise BadInput(f"{url} is not an address like http://localhost:38000.")
+    address = url if "://" in url else f"http://{url}"
+    if not is_address(address, "http", "https"):
+        raise BadInput(f"{url} is not an address like http://localhost:38000.")
+    parts = urlsplit(address)
+    return f"{parts.scheme}://{parts.netloc.lower()}"
 
 
 def write_summary(file: Path, scored: list[tuple[str, FoundRun, Report | None]]) -> None:

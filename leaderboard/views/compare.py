@@ -32,9 +32,9 @@ def compare(request: HttpRequest, slug: str) -> HttpResponse:
         return render(request, "leaderboard/compare.html", board_context(selection, "compare"))
 
     # What is not asked for is filled in with the leaders, from the first row's own group if it has any.
-    leaders = sorted(standings, key=lambda key: not standings[key].metrics)
-    cohort = standings[[*asked, *leaders][0]].cohort
-    others = sorted(leaders, key=lambda key: (not standings[key].metrics, standings[key].cohort != cohort))
+    lead = asked[0] if asked else min(standings, key=lambda key: not standings[key].metrics)
+    cohort = standings[lead].cohort
+    others = sorted(standings, key=lambda key: (not standings[key].metrics, standings[key].cohort != cohort))
     first, second = (standings[key] for key in list(dict.fromkeys([*asked, *others]))[:2])
     tasks = {task.name: task for task in Task.objects.filter(suite=board.suite)}
     comparison = Comparison(first, second, board.benchmark.metrics[0], tasks)
