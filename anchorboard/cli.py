@@ -28,7 +28,7 @@ def main() -> None:
 
 
 def load_django() -> None:
-    """Nothing made while importing is garbage, and searching it again and again takes a fifth of a start."""
+    """Little of what importing makes is garbage, and searching it again and again slows the start."""
     import django
 
     gc.disable()

@@ -167,7 +167,7 @@ class Record(Struct):
     home: View | None = None
     # Pages that links should reach but that have no anchors of their own, by name.
     other_pages: dict[str, View] = {}
-    # Where the README puts each page. One that moves on by itself has a view at another address.
+    # Where the README or the crawl puts each page. One that moves on by itself has a view at another address.
     addresses: dict[str, str] = {}
     format_version: int = 1
 
